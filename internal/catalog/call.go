@@ -1,0 +1,79 @@
+package catalog
+
+import (
+	"io/fs"
+	"strings"
+
+	"linde.example/linde/internal/action"
+)
+
+// Unknown stands for text that cannot be known, as a whole word or inside one:
+// "$X/build" is Unknown+"/build". No real argument can hold this byte.
+const Unknown = "\x00"
+
+// Known reports whether all of text is known.
+func Known(text string) bool { return !strings.Contains(text, Unknown) }
+
+// A Call is one program about to be started.
+type Call struct {
+	Argv  []string // patterns such as *.log may be left unexpanded
+	Dir   string   // absolute; it may hold Unknown
+	Env   []string // NAME=VALUE, as far as known; the last one counts
+	Stdin string   // "" for none or a file, Unknown for a pipe whose text is not known
+	Site  Site
+}
+
+// A Site is where a call runs.
+type Site int
+
+// The sites.
+const (
+	Here         Site = iota
+	InContainer       // paths are a container's
+	OtherMachine      // a change there is Remote
+)
+
+// A Place is what paths are judged against. All its paths are absolute and without links.
+type Place struct {
+	Workspace string
+	Home      string
+	Temp      []string
+
+	// Throwaway says that the file system is a sandbox's, where nothing is worth
+	// keeping but the workspace and the folders in Kept.
+	Throwaway bool
+	Kept      []string
+
+	// Each of these may be nil, and paths are then judged by name alone.
+	Resolve func(path string) string // follows the links in as much of path as exists
+	Lstat   func(path string) (fs.FileInfo, error)
+	Tracked func(path string) bool // git tracks path, or something beneath it
+	// ReadFile gives a small file's content: a git config, or SQL for a client.
+	ReadFile func(path string) ([]byte, error)
+}
+
+// A Result is what a call would do.
+type Result struct {
+	Action action.Action // its own effect, without that of Runs
+	Files  []File        // the paths that it names, when it runs here
+	Runs   []Run         // what it runs in turn; the caller judges each
+	Prints []string      // patterns for the paths that it prints, if known (find)
+	Listed bool          // the catalog knows the program
+
+	spawns [][]string
+}
+
+// A File is a path that a call uses.
+type File struct {
+	Role Role   // from Reads to Discards
+	Path string // absolute and resolved; it may hold a pattern or Unknown
+}
+
+// A Run is something that a call runs: Argv, or else Text or Script in Language.
+// The catalog itself judges the languages of databases.
+type Run struct {
+	Call            // with Text or Script, Argv holds the arguments that they get
+	Language string // "shell", "python", …; empty for a plain Argv
+	Text     string
+	Script   string
+}
