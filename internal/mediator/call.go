@@ -1,0 +1,50 @@
+package mediator
+
+import (
+	"context"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/receipt"
+)
+
+// A Call is one tool call that an agent host will carry out itself, whole or not at all.
+type Call struct {
+	ID       string // the same in the host's later report, for Complete
+	HostAsks bool   // the host can put a question to its user
+}
+
+// DecideCall decides all the actions of a call, and returns the strictest
+// verdict. Unless that is Allow, the error is a *Refusal: the reason for a Deny,
+// or for an Ask the question that the host must put.
+//
+// If an action is refused, only that one is recorded, as nothing else happens.
+// Otherwise each reads as inconclusive until Complete.
+func (m *Mediator) DecideCall(ctx context.Context, call Call, actions ...action.Action) (action.Verdict, error) {
+	needed := action.Allow
+	if call.HostAsks {
+		needed = action.Ask
+	}
+	decisions := make([]receipt.Decision, len(actions))
+	strictest := &receipt.Decision{Ruling: action.Ruling{Verdict: action.Allow}}
+	for i, a := range actions {
+		decisions[i] = receipt.Decision{Action: a, Ruling: m.rule(ctx, a), Call: call.ID}
+		if decisions[i].Ruling.Verdict < strictest.Ruling.Verdict {
+			strictest = &decisions[i]
+		}
+	}
+	if strictest.Ruling.Verdict < needed {
+		decisions = []receipt.Decision{*strictest}
+	}
+	for _, d := range decisions {
+		if _, err := m.decide(d, needed); err != nil {
+			return action.Deny, err
+		}
+	}
+	if strictest.Ruling.Verdict == action.Ask {
+		return action.Ask, &Refusal{Action: strictest.Action, Ruling: strictest.Ruling}
+	}
+	return action.Allow, nil
+}
+
+// Complete records how a call ended. Another process may have decided it.
+func (m *Mediator) Complete(callID string, o receipt.Outcome) error { return m.log.Complete(callID, o) }

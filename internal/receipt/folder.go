@@ -1,0 +1,169 @@
+package receipt
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+// A folder opens its own entries and follows no link, not even one that stays
+// inside it, as os.Root would.
+type folder struct{ *os.File }
+
+func (d folder) path(name string) string { return filepath.Join(d.Name(), name) }
+
+func (d folder) fail(op, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if errors.Is(err, unix.ELOOP) {
+		err = errors.New("it is a link, which linde does not follow")
+	}
+	return &fs.PathError{Op: op, Path: d.path(name), Err: err}
+}
+
+func (d folder) openEntry(name string, flags int) (*os.File, error) {
+	for {
+		fd, err := unix.Openat(int(d.Fd()), name, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0o600)
+		if err == nil {
+			return os.NewFile(uintptr(fd), d.path(name)), nil
+		}
+		if !errors.Is(err, unix.EINTR) {
+			return nil, d.fail("open", name, err)
+		}
+	}
+}
+
+// folder opens a folder in d, and makes it first if need be.
+func (d folder) folder(name string) (folder, error) {
+	f, err := d.openEntry(name, unix.O_DIRECTORY)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err := unix.Mkdirat(int(d.Fd()), name, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+			return folder{}, d.fail("mkdir", name, err)
+		}
+		f, err = d.openEntry(name, unix.O_DIRECTORY)
+	}
+	return folder{f}, err
+}
+
+// open opens a regular file. It does not wait on a FIFO that has the name.
+func (d folder) open(name string, flags int) (*os.File, error) {
+	f, err := d.openEntry(name, flags|unix.O_NONBLOCK)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		f.Close()
+		return nil, d.fail("open", name, errors.New("not a regular file"))
+	}
+	return f, nil
+}
+
+func (d folder) read(name string) ([]byte, error) {
+	f, err := d.open(name, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(f)
+}
+
+func (d folder) size(name string) (int64, error) {
+	var stat unix.Stat_t
+	err := unix.Fstatat(int(d.Fd()), name, &stat, unix.AT_SYMLINK_NOFOLLOW)
+	return stat.Size, d.fail("stat", name, err)
+}
+
+func (d folder) names() ([]string, error) {
+	f, err := d.openEntry(".", unix.O_DIRECTORY)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return f.Readdirnames(0)
+}
+
+func (d folder) remove(name string) error {
+	if err := unix.Unlinkat(int(d.Fd()), name, 0); !errors.Is(err, fs.ErrNotExist) {
+		return d.fail("remove", name, err)
+	}
+	return nil
+}
+
+func (d folder) sync(name string) error {
+	f, err := d.openEntry(name, unix.O_NONBLOCK)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return f.Sync()
+}
+
+// put gives name its whole content or none of it. The caller holds the ledger's
+// lock, so one temporary name serves, and the next put clears what a killed one left.
+func (d folder) put(name string, content []byte, durable bool) error {
+	const partial = ".partial"
+	if err := d.remove(partial); err != nil {
+		return err
+	}
+	f, err := d.open(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
+	if err != nil {
+		return err
+	}
+	if _, err = f.Write(content); err == nil && durable {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = d.remove(partial)
+		return err
+	}
+	return d.fail("rename", name, unix.Renameat(int(d.Fd()), partial, int(d.Fd()), name))
+}
+
+// lock is flock(2). The kernel lets go when the holder dies.
+func lock(f *os.File, how int) error {
+	for {
+		if err := unix.Flock(int(f.Fd()), how); !errors.Is(err, unix.EINTR) {
+			return os.NewSyscallError("flock", err)
+		}
+	}
+}
+
+// mend cuts off a line that a killed writer left unfinished, and returns where
+// the next line goes. No effect followed that line. The caller holds f's lock.
+func mend(f *os.File) (int64, error) {
+	size, err := f.Seek(0, io.SeekEnd)
+	if err != nil {
+		return 0, err
+	}
+	end := size
+	for block := make([]byte, 512); end > 0; {
+		start := max(0, end-int64(len(block)))
+		n, err := f.ReadAt(block[:end-start], start)
+		if err != nil {
+			return 0, err
+		}
+		last := bytes.LastIndexByte(block[:n], '\n')
+		if end = start + int64(last) + 1; last >= 0 {
+			break
+		}
+	}
+	if end < size {
+		err = f.Truncate(end)
+	}
+	return end, err
+}
+
+// writeLine puts a whole line at the end of f, or nothing.
+func writeLine(f *os.File, line []byte, end int64) error {
+	_, err := f.WriteAt(line, end)
+	if err != nil {
+		_ = f.Truncate(end) // if this fails too, the tail reads as torn
+	}
+	return err
+}

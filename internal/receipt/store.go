@@ -1,0 +1,89 @@
+package receipt
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"golang.org/x/mod/sumdb/note"
+)
+
+const (
+	storeName      = "receipts"
+	ledgerName     = "ledger.jsonl"
+	checkpointName = "checkpoint"
+	taskSuffix     = ".jsonl"
+)
+
+// A Store is the receipts of one operator. Many processes may use it at once.
+type Store struct {
+	root, tasks, policies, running folder
+
+	signer func() (note.Signer, error)
+}
+
+// OpenStore opens the receipts beneath the state folder. If there are none yet,
+// the error is fs.ErrNotExist.
+func OpenStore(state string) (*Store, error) {
+	parent, err := os.Open(state)
+	if err != nil {
+		return nil, err
+	}
+	defer parent.Close()
+	if _, err := (folder{parent}).size(storeName); err != nil {
+		return nil, err
+	}
+	s := new(Store)
+	s.signer = sync.OnceValues(s.loadSigner)
+	if s.root, err = (folder{parent}).folder(storeName); err != nil {
+		return nil, err
+	}
+	for _, part := range []struct {
+		name string
+		into *folder
+	}{{"tasks", &s.tasks}, {"policies", &s.policies}, {"running", &s.running}} {
+		if *part.into, err = s.root.folder(part.name); err != nil {
+			s.Close()
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+func createStore(state string) (*Store, error) {
+	s, err := OpenStore(state)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return s, err
+	}
+	if err := os.MkdirAll(filepath.Join(state, storeName), 0o700); err != nil {
+		return nil, err
+	}
+	return OpenStore(state)
+}
+
+// Close releases the store's folders.
+func (s *Store) Close() {
+	for _, d := range []folder{s.root, s.tasks, s.policies, s.running} {
+		d.Close()
+	}
+}
+
+func digestOf(document []byte) string {
+	sum := sha256.Sum256(document)
+	return "sha256:" + hex.EncodeToString(sum[:])
+}
+
+func policyName(digest string) string { return strings.TrimPrefix(digest, "sha256:") + ".json" }
+
+func (s *Store) keepPolicy(digest string, document []byte) error {
+	name := policyName(digest)
+	if size, err := s.policies.size(name); err == nil && size == int64(len(document)) {
+		return nil
+	}
+	return s.withLedger(func(*ledger) error { return s.policies.put(name, document, false) })
+}
