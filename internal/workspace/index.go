@@ -1,0 +1,214 @@
+package workspace
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	maxIndexSize = 1 << 30 // Chromium's is about 60 MiB
+	maxNameSize  = 8192
+)
+
+var errBadIndex = errors.New("malformed git index")
+
+// An Index is git's list of tracked files, as it stood when it was opened: git
+// replaces the file and never rewrites it, so a descriptor keeps the old one.
+// It keeps no names in memory. If it is missing or damaged it tracks nothing.
+type Index struct {
+	repository Repository
+	file       *os.File
+	opened     fs.FileInfo
+
+	layout   sync.Once
+	hashSize int
+	split    bool
+}
+
+// OpenIndex opens the repository's index and reads none of it yet.
+func (r Repository) OpenIndex() *Index {
+	x := &Index{repository: r}
+	if r.GitDir != "" {
+		x.file, x.opened, _ = openAt(r.GitDir, "index")
+	}
+	return x
+}
+
+// Close releases the descriptor.
+func (x *Index) Close() {
+	if x.file != nil {
+		x.file.Close()
+	}
+}
+
+// Has reports whether name, a slash-separated path, is tracked.
+func (x *Index) Has(name string) bool { return x.Among([]string{name})[name] }
+
+// Among returns those of names that are tracked. Entries are sorted, so it reads
+// only as far as the last name: little, for a name that starts with a dot.
+func (x *Index) Among(names []string) map[string]bool {
+	if x.file == nil || len(names) == 0 || x.rewritten() {
+		return nil
+	}
+	x.layout.Do(x.learnLayout)
+	tracked := make(map[string]bool, len(names))
+	for _, name := range names {
+		tracked[name] = false
+	}
+	last := slices.Max(names)
+	visit := func(name []byte) bool {
+		if _, wanted := tracked[string(name)]; wanted {
+			tracked[string(name)] = true
+		}
+		return x.split || string(name) < last
+	}
+	shared, err := scanIndex(x.file, x.opened.Size(), x.hashSize, visit)
+	if err == nil && shared != "" {
+		// A name that the split index has since removed still counts as tracked.
+		err = x.scanShared(shared, visit)
+	}
+	if err != nil {
+		return nil
+	}
+	return tracked
+}
+
+func (x *Index) scanShared(hash string, visit func([]byte) bool) error {
+	file, info, err := openAt(x.repository.GitDir, "sharedindex."+hash)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = scanIndex(file, info.Size(), x.hashSize, visit)
+	return err
+}
+
+// rewritten reports whether something other than git has written to the file.
+func (x *Index) rewritten() bool {
+	now, err := x.file.Stat()
+	return err != nil || now.Size() != x.opened.Size() || !now.ModTime().Equal(x.opened.ModTime())
+}
+
+func (x *Index) learnLayout() {
+	x.hashSize = sha1.Size
+	if setting(x.repository.CommonDir, "config", "extensions.objectformat") == "sha256" {
+		x.hashSize = sha256.Size
+	}
+	if dir, _, err := openAt(x.repository.GitDir, "."); err == nil {
+		defer dir.Close()
+		names, _ := dir.Readdirnames(-1)
+		x.split = slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, "sharedindex.") })
+	}
+}
+
+// trailer returns the end of the file, which holds git's own checksum of it.
+func (x *Index) trailer() []byte {
+	if x.file == nil {
+		return nil
+	}
+	end := make([]byte, sha256.Size)
+	n, _ := x.file.ReadAt(end, max(0, x.opened.Size()-sha256.Size))
+	end = end[:n]
+	if bytes.HasSuffix(end, make([]byte, sha1.Size)) { // index.skipHash
+		end = binary.BigEndian.AppendUint64(end, uint64(x.opened.ModTime().UnixNano()))
+	}
+	return end
+}
+
+// scanIndex gives visit each name in an index of version 2, 3 or 4, until it
+// returns false. At the end it returns the hash of a split index's shared part.
+// The format is in gitformat-index(5).
+func scanIndex(file io.ReaderAt, size int64, hashSize int, visit func(name []byte) bool) (shared string, err error) {
+	in := bufio.NewReaderSize(io.NewSectionReader(file, 0, size), maxNameSize)
+	header, err := take(in, 12)
+	if err != nil || size > maxIndexSize || string(header[:4]) != "DIRC" {
+		return "", errBadIndex
+	}
+	version, count := binary.BigEndian.Uint32(header[4:]), binary.BigEndian.Uint32(header[8:])
+	if version < 2 || version > 4 {
+		return "", errBadIndex
+	}
+	var name []byte
+	for range count {
+		if name, err = nextName(in, name, hashSize, version == 4); err != nil {
+			return "", errBadIndex
+		}
+		if !visit(name) {
+			return "", nil
+		}
+	}
+	// Git writes the split index's extension before any other but its own offset table.
+	for {
+		extension, err := take(in, 8+hashSize)
+		if err != nil {
+			return "", nil
+		}
+		if string(extension[:4]) == "link" {
+			return hex.EncodeToString(extension[8:]), nil
+		}
+		if _, err := in.Discard(int(binary.BigEndian.Uint32(extension[4:])) - hashSize); err != nil || string(extension[:4]) != "IEOT" {
+			return "", nil
+		}
+	}
+}
+
+// nextName reads one entry. A compressed name is built on the previous one.
+func nextName(in *bufio.Reader, previous []byte, hashSize int, compressed bool) ([]byte, error) {
+	const statSize, extendedFlag = 40, 0x40
+	size := statSize + hashSize + 2
+	fixed, err := take(in, size)
+	if err == nil && fixed[size-2]&extendedFlag != 0 {
+		size += 2
+		_, err = in.Discard(2)
+	}
+	if err != nil {
+		return nil, err
+	}
+	drop := len(previous)
+	if compressed {
+		if drop, err = dropCount(in); err != nil || drop > len(previous) {
+			return nil, errBadIndex
+		}
+	}
+	rest, err := in.ReadSlice(0)
+	if err != nil || len(previous)-drop+len(rest) > maxNameSize {
+		return nil, errBadIndex
+	}
+	name := append(previous[:len(previous)-drop], rest[:len(rest)-1]...)
+	if !compressed {
+		_, err = in.Discard(-(size + len(rest)) & 7)
+	}
+	return name, err
+}
+
+// dropCount reads git's variable-width integer, in which each further byte adds one.
+func dropCount(in io.ByteReader) (int, error) {
+	for n := 0; n <= maxNameSize; n++ {
+		c, err := in.ReadByte()
+		n = n<<7 | int(c&0x7f)
+		if err != nil || c&0x80 == 0 {
+			return n, err
+		}
+	}
+	return 0, errBadIndex
+}
+
+// take returns the next n bytes, which last until the next read.
+func take(in *bufio.Reader, n int) ([]byte, error) {
+	next, err := in.Peek(n)
+	if err == nil {
+		_, err = in.Discard(n)
+	}
+	return next, err
+}

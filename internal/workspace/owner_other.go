@@ -1,0 +1,8 @@
+//go:build !unix
+
+package workspace
+
+import "io/fs"
+
+// ownedLike has no owners to compare here, where nothing is mounted either.
+func ownedLike(fs.FileInfo, string) bool { return true }

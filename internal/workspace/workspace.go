@@ -1,0 +1,108 @@
+// Package workspace finds the folder that a task works in, and reads it as
+// hostile input: it runs no git, follows no link out, and believes a git
+// pointer only when the other side points back.
+package workspace
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/operator"
+)
+
+// A Workspace is a git working tree, or a plain folder. Its paths are absolute
+// and hold no links. It is safe for concurrent use.
+type Workspace struct {
+	Root      string
+	GitDir    string // this working tree's HEAD and index; empty without a repository
+	CommonDir string // objects, refs, config and hooks; GitDir, except in a linked worktree
+	Main      string // the main working tree, or a bare repository's folder; else Root
+	ID        string // names Main in a file name, so worktrees share it
+
+	// Unfollowed says why Root/.git was not believed, with a hint. Git will not
+	// find its repository in a sandbox then.
+	Unfollowed error
+
+	root  *os.Root
+	index *Index
+}
+
+// Find returns the workspace that dir lies in: the top of its git working tree,
+// or else dir itself.
+func Find(dir string, dirs operator.Dirs) (*Workspace, error) {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("finding the workspace: %w", err)
+	}
+	if why := unfit(dir, dirs); why != "" {
+		return nil, action.WithHint(fmt.Errorf("%s cannot be the workspace: it %s", dir, why),
+			"change to the project's own folder, or make an empty one")
+	}
+	w := &Workspace{Root: topLevel(dir, dirs)}
+	if w.root, err = os.OpenRoot(w.Root); err != nil {
+		return nil, fmt.Errorf("opening the workspace: %w", err)
+	}
+	w.Main = w.Root
+	if repository, err := RepositoryAt(w.Root); err != nil {
+		w.Unfollowed = err
+	} else if repository.GitDir != "" && unfit(repository.CommonDir, dirs) == "" {
+		w.GitDir, w.CommonDir, w.Main = repository.GitDir, repository.CommonDir, repository.Main
+	}
+	sum := sha256.Sum256([]byte(w.Main))
+	w.ID = hex.EncodeToString(sum[:12])
+	w.index = Repository{GitDir: w.GitDir, CommonDir: w.CommonDir}.OpenIndex()
+	return w, nil
+}
+
+// Close releases the workspace's descriptors.
+func (w *Workspace) Close() error {
+	w.index.Close()
+	return w.root.Close()
+}
+
+// Tracked reports whether git's index held name, a slash-separated path from
+// Root, when Find ran.
+func (w *Workspace) Tracked(name string) bool { return w.index.Has(name) }
+
+// unfit says why a sandbox must not be given dir, or returns "".
+func unfit(dir string, dirs operator.Dirs) string {
+	switch {
+	case dir == filepath.Dir(dir):
+		return "is the whole file system"
+	case dir == dirs.Home:
+		return "is your home folder"
+	case operator.Within(dir, dirs.Home):
+		return "holds your home folder"
+	case operator.Within(dir, dirs.State), operator.Within(dir, dirs.Config):
+		return "holds linde's own files"
+	case operator.Within(dirs.State, dir), operator.Within(dirs.Config, dir):
+		return "is among linde's own files"
+	}
+	return ""
+}
+
+// topLevel returns the nearest folder with a .git, from dir upwards. The search
+// ends below a folder that could not be a workspace, so dotfiles kept in a
+// repository at HOME swallow nothing; at a stranger's .git, as in /tmp; and at
+// a broken one, or a task could win the enclosing repository by deleting HEAD.
+func topLevel(dir string, dirs operator.Dirs) string {
+	for top := dir; unfit(top, dirs) == ""; top = filepath.Dir(top) {
+		dotGit := filepath.Join(top, ".git")
+		info, err := os.Lstat(dotGit)
+		if err != nil {
+			continue
+		}
+		if info.IsDir() && !IsGitDir(dotGit) || !ownedLike(info, dir) {
+			break
+		}
+		return top
+	}
+	return dir
+}
