@@ -110,7 +110,7 @@ func (m *Mediator) decide(d receipt.Decision, needed action.Verdict) (*receipt.E
 	if refused {
 		d.Result = action.Blocked
 	}
-	entry, err := m.record(d)
+	entry, err := m.record(&d)
 	if err == nil && !refused {
 		return entry, nil
 	}
@@ -122,11 +122,13 @@ func (m *Mediator) decide(d receipt.Decision, needed action.Verdict) (*receipt.E
 	return nil, refusal
 }
 
-func (m *Mediator) record(d receipt.Decision) (entry *receipt.Entry, err error) {
+func (m *Mediator) record(d *receipt.Decision) (entry *receipt.Entry, err error) {
 	defer func() {
 		if recover() != nil {
+			// The action may be too malformed even to name in the refusal.
+			d.Action = action.Action{Kind: d.Action.Kind, Target: d.Action.Target}
 			err = fmt.Errorf("linde failed while recording a %s action", d.Action.Kind)
 		}
 	}()
-	return m.log.Record(d)
+	return m.log.Record(*d)
 }

@@ -151,7 +151,7 @@ func (m *Mediator) Summarize(w io.Writer) {
 		if r.Count == 1 {
 			display.Say(w, "%v", &r)
 		} else {
-			display.Say(w, "%v, %d times", &r, r.Count)
+			display.Say(w, "%v, %s", &r, display.Count(r.Count, "time"))
 		}
 		// Neighbours with the same way forward share one line.
 		if hint := r.Hint(); hint != "" && (i+1 == len(list) || list[i+1].Hint() != hint) {

@@ -142,7 +142,8 @@ func (o object) receipt(r *Receipt, subject string) object {
 	if !r.Until.IsZero() {
 		o = o.time("until", r.Until)
 	}
-	return o.optionalText("detail", r.Detail).optionalNumber("bytes_sent", r.Sent).optionalNumber("bytes_received", r.Received)
+	o = o.optionalText("reached", r.Reached).optionalText("detail", r.Detail)
+	return o.optionalNumber("bytes_sent", r.Sent).optionalNumber("bytes_received", r.Received)
 }
 
 // AppendJSON appends r as one line of JSON.

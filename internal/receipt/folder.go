@@ -134,26 +134,32 @@ func lock(f *os.File, how int) error {
 	}
 }
 
-// mend cuts off a line that a killed writer left unfinished, and returns where
-// the next line goes. No effect followed that line. The caller holds f's lock.
-func mend(f *os.File) (int64, error) {
+// wholeLines returns the length of f up to its last newline, and whether more follows.
+func wholeLines(f *os.File) (end int64, torn bool, err error) {
 	size, err := f.Seek(0, io.SeekEnd)
 	if err != nil {
-		return 0, err
+		return 0, false, err
 	}
-	end := size
+	end = size
 	for block := make([]byte, 512); end > 0; {
 		start := max(0, end-int64(len(block)))
 		n, err := f.ReadAt(block[:end-start], start)
 		if err != nil {
-			return 0, err
+			return 0, false, err
 		}
 		last := bytes.LastIndexByte(block[:n], '\n')
 		if end = start + int64(last) + 1; last >= 0 {
 			break
 		}
 	}
-	if end < size {
+	return end, end < size, nil
+}
+
+// mend cuts off a line that a killed writer left unfinished, and returns where
+// the next line goes. No effect followed that line. The caller holds f's lock.
+func mend(f *os.File) (int64, error) {
+	end, torn, err := wholeLines(f)
+	if torn {
 		err = f.Truncate(end)
 	}
 	return end, err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"golang.org/x/mod/sumdb/note"
+	"golang.org/x/mod/sumdb/tlog"
 	"golang.org/x/sys/unix"
 )
 
@@ -23,13 +24,20 @@ type entry struct {
 	Time    time.Time `json:"time"`
 	Event   string    `json:"event"`
 	TaskID  string    `json:"task_id"`
-	Size    int64     `json:"size"` // a seal covers the task's first Size lines
-	Bytes   int64     `json:"bytes"`
-	Root    string    `json:"root"`
+	Seal    seal      `json:",embed"`
 }
 
+// A seal is the tree over a task's first lines.
+type seal struct {
+	Size  int64     `json:"size"`
+	Bytes int64     `json:"bytes"`
+	Root  tlog.Hash `json:"root"`
+}
+
+func (t *tree) seal() seal { return seal{Size: t.size, Bytes: t.bytes, Root: t.root()} }
+
 func sealOf(id string, t *tree) entry {
-	return entry{Event: taskSealed, TaskID: id, Size: t.size, Bytes: t.bytes, Root: t.root().String()}
+	return entry{Event: taskSealed, TaskID: id, Seal: t.seal()}
 }
 
 // A ledger is the open, locked list of tasks. Its lock also guards the
@@ -60,7 +68,7 @@ func (s *Store) withLedger(use func(*ledger) error) error {
 func (l *ledger) add(e entry) error {
 	line := object("{").number("version", formatVersion).time("time", time.Now()).text("event", e.Event).optionalText("task_id", e.TaskID)
 	if e.Event == taskSealed {
-		line = line.number("size", e.Size).number("bytes", e.Bytes).text("root", e.Root)
+		line = line.number("size", e.Seal.Size).number("bytes", e.Seal.Bytes).text("root", e.Seal.Root.String())
 	}
 	line = append(line, '}', '\n')
 	if err := writeLine(l.file, line, l.end); err != nil {
@@ -80,8 +88,8 @@ func (l *ledger) extend(t *tree) (sealed bool, err error) {
 	return sealed, err
 }
 
-// seal adds seals to the ledger, and signs it.
-func (s *Store) seal(seals ...entry) error {
+// seal adds a seal to the ledger, and signs it.
+func (s *Store) seal(e entry) error {
 	signer, err := s.signer()
 	if err != nil {
 		return err
@@ -96,10 +104,8 @@ func (s *Store) seal(seals ...entry) error {
 		if err != nil {
 			return err
 		}
-		for _, e := range seals {
-			if err := l.add(e); err != nil {
-				return err
-			}
+		if err := l.add(e); err != nil {
+			return err
 		}
 		_, err = l.sign(&t, checkpoint, signer)
 		return err

@@ -116,11 +116,8 @@ func (l *Log) ID() string { return l.common.TaskID }
 
 // Record writes a decision. If it fails, the action must not happen.
 func (l *Log) Record(d Decision) (*Entry, error) {
-	// These are never merely counted, and are on the disk before they happen.
-	weighty := d.Result != action.Blocked &&
-		(d.Action.Effect == action.Remote || d.Action.Effect == action.Irreversible || d.Approval != "")
-	e, err := l.record(&d, weighty)
-	if err == nil && weighty {
+	e, err := l.record(&d)
+	if err == nil && d.weighty() {
 		// Outside the mutex, so that the wait holds up no other action.
 		err = cmp.Or(l.file.Sync(), l.syncStore())
 	}
@@ -130,13 +127,20 @@ func (l *Log) Record(d Decision) (*Entry, error) {
 	return e, nil
 }
 
-func (l *Log) record(d *Decision, weighty bool) (*Entry, error) {
+// weighty decisions are never merely counted, and are on the disk before they
+// take effect. A connection is not one: by itself it changes nothing.
+func (d *Decision) weighty() bool {
+	lasting := d.Action.Effect == action.Remote || d.Action.Effect == action.Irreversible
+	return d.Result != action.Blocked && (d.Approval != "" || lasting && d.Action.Kind != action.Connect)
+}
+
+func (l *Log) record(d *Decision) (*Entry, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	subject := l.subject(d)
 	l.buffer = l.buffer[:0].subject(&subject)
 	key := repeatKey{subject: string(l.buffer), result: d.Result}
-	if e := l.repeats.seen[key]; e != nil && !weighty {
+	if e := l.repeats.seen[key]; e != nil && !d.weighty() {
 		return e, e.repeat()
 	}
 	r := Receipt{Event: Decided, Count: 1, Result: d.Result}

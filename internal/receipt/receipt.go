@@ -53,6 +53,7 @@ type Receipt struct {
 	Subject
 	Launch   *Launch   `json:"launch"` // on a task's first line, and on its start
 	Exit     *int      `json:"exit_status"`
+	Reached  string    `json:"reached"` // folding makes it the resolved target
 	Detail   string    `json:"detail"`
 	Sent     int64     `json:"bytes_sent"`
 	Received int64     `json:"bytes_received"`
@@ -124,6 +125,7 @@ type Decision struct {
 type Outcome struct {
 	Result         action.Result
 	Exit           *int   // a process's exit status
+	Resolved       string // the real target, if only acting showed it: the address dialled
 	Detail         string // linde's own words, with no private text
 	Sent, Received int64  // bytes
 	Artifacts      []string

@@ -108,7 +108,7 @@ func redactLaunch(l Launch) Launch {
 // addOutcome adds o to a line that may stand for several.
 func (r *Receipt) addOutcome(o Outcome) {
 	r.Count++
-	r.Result, r.Exit, r.Detail = o.Result, o.Exit, redact(o.Detail)
+	r.Result, r.Exit, r.Reached, r.Detail = o.Result, o.Exit, redact(o.Resolved), redact(o.Detail)
 	r.Sent += o.Sent
 	r.Received += o.Received
 	for _, ref := range o.Artifacts[:min(len(o.Artifacts), maxItems)] {

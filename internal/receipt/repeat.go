@@ -28,7 +28,7 @@ type Entry struct {
 
 	// What is counted, and not yet written.
 	repeated int64
-	ended    []Receipt // one for each result
+	ended    []Receipt // one for each result and resolved target
 	queued   bool
 }
 
@@ -77,7 +77,7 @@ func (e *Entry) repeat() error {
 func (e *Entry) Done(o Outcome) error {
 	e.log.mu.Lock()
 	defer e.log.mu.Unlock()
-	i := slices.IndexFunc(e.ended, func(r Receipt) bool { return r.Result == o.Result })
+	i := slices.IndexFunc(e.ended, func(r Receipt) bool { return r.Result == o.Result && r.Reached == o.Resolved })
 	if i < 0 {
 		i, e.ended = len(e.ended), append(e.ended, Receipt{Event: Ended, Of: e.offset})
 	}

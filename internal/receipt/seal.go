@@ -5,39 +5,46 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 
 	"golang.org/x/sys/unix"
 )
 
-// walkTask checks that each line is as linde wrote it, and where, adds it to t
-// and visits it.
-func walkTask(r io.Reader, id string, key *digestKey, t *tree, visit func(line []byte) error) (torn bool, err error) {
-	owner := object(nil).text("task_id", id)
-	var head object
-	return eachLine(r, func(line []byte) error {
-		head = append(head[:0].head(t.bytes), ',')
-		switch {
-		case !key.wrote(line):
-			return fmt.Errorf("line %d was edited, or linde did not write it", t.size+1)
-		case !bytes.Contains(line, owner):
-			return fmt.Errorf("line %d belongs to another task", t.size+1)
-		case !bytes.HasPrefix(line, head):
-			return fmt.Errorf("line %d is out of place: a line was dropped, added or moved", t.size+1)
-		}
-		t.add(line)
-		return visit(line)
-	})
+// A lineChecker tells whether a task's lines are as linde wrote them, and where.
+type lineChecker struct {
+	key         *digestKey
+	owner, head object
+	tree        tree // of the lines that have passed
 }
 
-// inUse reports whether a process is writing to the task. If none is, the
-// caller holds a lock that keeps writers out, until it closes f.
-func inUse(f *os.File) bool { return lock(f, unix.LOCK_SH|unix.LOCK_NB) != nil }
+func newLineChecker(id string, key *digestKey) *lineChecker {
+	return &lineChecker{key: key, owner: object(nil).text("task_id", id)}
+}
 
-// sealTask seals a task's whole lines, if it is not in use and they are intact.
-func (s *Store) sealTask(id string, key *digestKey) error {
+func (c *lineChecker) check(line []byte) error {
+	c.head = append(c.head[:0].head(c.tree.bytes), ',')
+	switch number := c.tree.size + 1; {
+	case !c.key.wrote(line):
+		return fmt.Errorf("line %d was edited, or linde did not write it", number)
+	case !bytes.Contains(line, c.owner):
+		return fmt.Errorf("line %d belongs to another task", number)
+	case !bytes.HasPrefix(line, c.head):
+		return fmt.Errorf("line %d is out of place: a line was dropped, added or moved", number)
+	}
+	c.tree.add(line)
+	return nil
+}
+
+// inUse reports whether a process is writing to the task. Whole lines never
+// change, so a reader holds no lock, and a session's writers never wait for one.
+func inUse(f *os.File) bool {
+	return lock(f, unix.LOCK_SH|unix.LOCK_NB) != nil || lock(f, unix.LOCK_UN) != nil
+}
+
+// sealTask seals a task's whole lines, if it is not in use, and they are intact
+// and longer than what is already sealed.
+func (s *Store) sealTask(id string, key *digestKey, sealedBytes int64) error {
 	f, err := s.tasks.open(id+taskSuffix, os.O_RDONLY)
 	if err != nil {
 		return err
@@ -46,16 +53,14 @@ func (s *Store) sealTask(id string, key *digestKey) error {
 	if inUse(f) {
 		return nil
 	}
-	// Whole lines never change, so a session's writers need not wait for the reading.
-	if err := lock(f, unix.LOCK_UN); err != nil {
-		return err
-	}
-	var t tree
-	if _, err := walkTask(f, id, key, &t, func([]byte) error { return nil }); err != nil {
+	lines := newLineChecker(id, key)
+	if _, err := eachLine(f, lines.check); err != nil {
 		return fmt.Errorf("%s: %w", f.Name(), err)
 	}
-	if err := s.seal(sealOf(id, &t)); err != nil {
-		return err
+	if lines.tree.bytes > sealedBytes {
+		if err := s.seal(sealOf(id, &lines.tree)); err != nil {
+			return err
+		}
 	}
 	return s.running.remove(id)
 }
@@ -73,11 +78,33 @@ func (s *Store) sealKilled(key *digestKey) error {
 	}
 	var first error
 	for _, id := range ids {
-		err := s.sealTask(id, key)
+		err := s.sealTask(id, key, neverSealed)
 		if errors.Is(err, fs.ErrNotExist) {
 			err = s.running.remove(id) // killed before it had a log
 		}
 		first = cmp.Or(first, err)
+	}
+	return first
+}
+
+// SealIdle seals every task that nobody is writing to and that has lines beyond
+// its last seal: killed ones, and sessions. It leaves a damaged one as it is.
+func (s *Store) SealIdle() error {
+	key, err := s.readDigestKey()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	first := s.sealKilled(key)
+	index, err := s.readIndex()
+	if err != nil {
+		return err
+	}
+	for _, task := range index.tasks {
+		if size, err := s.tasks.size(task.id + taskSuffix); err == nil && size > task.sealedBytes() {
+			first = cmp.Or(first, s.sealTask(task.id, key, task.sealedBytes()))
+		}
 	}
 	return first
 }

@@ -66,6 +66,9 @@ func createStore(state string) (*Store, error) {
 	return OpenStore(state)
 }
 
+// Path is the folder that holds the record.
+func (s *Store) Path() string { return s.root.Name() }
+
 // Close releases the store's folders.
 func (s *Store) Close() {
 	for _, d := range []folder{s.root, s.tasks, s.policies, s.running} {

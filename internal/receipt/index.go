@@ -1,0 +1,150 @@
+package receipt
+
+import (
+	"cmp"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/mod/sumdb/note"
+	"golang.org/x/sys/unix"
+)
+
+// An index is what the ledger said at one moment.
+type index struct {
+	tasks      []*indexed // in the order they began
+	byID       map[string]*indexed
+	checkpoint seal    // what is signed
+	damage     []error // to the ledger and its checkpoint
+}
+
+type indexed struct {
+	id    string
+	seals []seal // shortest first
+}
+
+const neverSealed = -1
+
+func (t *indexed) sealedBytes() int64 {
+	if len(t.seals) == 0 {
+		return neverSealed
+	}
+	return t.seals[len(t.seals)-1].Bytes
+}
+
+func (x *index) damaged(format string, args ...any) {
+	x.damage = append(x.damage, fmt.Errorf(format, args...))
+}
+
+// readIndex reads the ledger and checks it against its checkpoint.
+func (s *Store) readIndex() (*index, error) {
+	x := &index{byID: map[string]*indexed{}}
+	_, keyErr := s.root.size(digestKeyName) // made after the ledger, so looked at before it
+	file, err := s.root.open(ledgerName, os.O_RDONLY)
+	if errors.Is(err, fs.ErrNotExist) {
+		if keyErr == nil {
+			x.damaged("%s was removed", s.root.path(ledgerName))
+		}
+		return x, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	length, signed, err := s.snapshot(file)
+	if err != nil {
+		return nil, err
+	}
+	if len(signed) > 0 {
+		if x.checkpoint, err = s.openCheckpoint(signed); err != nil {
+			x.damaged("%s cannot be trusted: %w", s.root.path(checkpointName), err)
+		}
+	}
+
+	var t tree
+	matched, sealed := x.checkpoint.Size == 0, false
+	_, err = eachLine(io.NewSectionReader(file, 0, length), func(line []byte) error {
+		if t.add(line); t.size == x.checkpoint.Size {
+			matched = t.seal() == x.checkpoint
+		}
+		event, err := x.add(line)
+		if sealed = sealed || event == taskSealed; err != nil {
+			x.damaged("%s:%d: %w", file.Name(), t.size, err)
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		x.damaged("%s: %w", file.Name(), err)
+	case t.size < x.checkpoint.Size:
+		x.damaged("%s has %d lines, but %d were signed", file.Name(), t.size, x.checkpoint.Size)
+	case !matched:
+		x.damaged("%s is not what was signed: a line was edited, dropped or moved", file.Name())
+	case sealed && len(signed) == 0:
+		x.damaged("%s was removed or emptied", s.root.path(checkpointName))
+	}
+	return x, nil
+}
+
+// snapshot returns the ledger's length and the checkpoint, as of one moment.
+func (s *Store) snapshot(ledger *os.File) (length int64, checkpoint []byte, err error) {
+	if err := lock(ledger, unix.LOCK_SH); err != nil {
+		return 0, nil, err
+	}
+	defer lock(ledger, unix.LOCK_UN) //nolint:errcheck // closing lets go in any case
+	if checkpoint, err = s.root.read(checkpointName); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return 0, nil, err
+	}
+	length, _, err = wholeLines(ledger)
+	return length, checkpoint, err
+}
+
+func (s *Store) openCheckpoint(signed []byte) (seal, error) {
+	key, err := s.readKey(signingKeyName, 2)
+	if err != nil {
+		return seal{}, err
+	}
+	verifier, err := note.NewVerifier(key[1])
+	if err != nil {
+		return seal{}, err
+	}
+	opened, err := note.Open(signed, note.VerifierList(verifier))
+	if err != nil {
+		return seal{}, err
+	}
+	t, err := parseCheckpoint(opened.Text)
+	return t.seal(), err
+}
+
+func (x *index) add(line []byte) (event string, err error) {
+	var e entry
+	if json.Unmarshal(line, &e) != nil {
+		return "", errors.New("not an entry")
+	}
+	switch _, notHex := hex.DecodeString(e.TaskID); {
+	case e.Version != formatVersion:
+		return "", fmt.Errorf("this linde cannot read format version %d", e.Version)
+	case e.Event == ledgerLost:
+		return "", fmt.Errorf("at %s the checkpoint was missing or did not fit, so earlier lines may have been changed", e.Time.Format(time.RFC3339))
+	case e.Event != taskBegan && e.Event != taskSealed:
+		return "", fmt.Errorf("this linde does not know the event %q", e.Event)
+	case notHex != nil || e.TaskID == "": // it is about to be a file's name
+		return "", errors.New("not a task's id")
+	}
+	task := x.byID[e.TaskID]
+	if task == nil {
+		task = &indexed{id: e.TaskID}
+		x.tasks, x.byID[e.TaskID] = append(x.tasks, task), task
+	}
+	if e.Event == taskSealed {
+		// Two commands that seal a growing session may finish in either order.
+		at, _ := slices.BinarySearchFunc(task.seals, e.Seal.Size, func(s seal, size int64) int { return cmp.Compare(s.Size, size) })
+		task.seals = slices.Insert(task.seals, at, e.Seal)
+	}
+	return e.Event, nil
+}

@@ -1,0 +1,210 @@
+package receipt
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"linde.example/linde/internal/action"
+)
+
+// ErrDamaged is returned by readers once they have given all that they could.
+var ErrDamaged = errors.New("the record is damaged")
+
+// Tasks returns the ids of the tasks on record, oldest first.
+func (s *Store) Tasks() ([]string, error) {
+	x, err := s.readIndex()
+	if err != nil {
+		return nil, err
+	}
+	ids := make([]string, len(x.tasks))
+	for i, task := range x.tasks {
+		ids[i] = task.id
+	}
+	if len(x.damage) > 0 {
+		return ids, fmt.Errorf("%w: %w", ErrDamaged, x.damage[0])
+	}
+	return ids, nil
+}
+
+// Running reports whether a process is writing to a task's log.
+func (s *Store) Running(id string) bool {
+	f, err := s.tasks.open(id+taskSuffix, os.O_RDONLY)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	return inUse(f)
+}
+
+// Read visits a task's decisions in order, each folded with its repeats and
+// outcomes: once for each result that they had, with a Count. It notices a
+// changed line, but only Verify looks at seals.
+func (s *Store) Read(id string, visit func(*Receipt) error) error {
+	damaged := func(err error) error { return fmt.Errorf("%w: task %s: %w", ErrDamaged, id, err) }
+	key, err := s.readDigestKey()
+	if err != nil {
+		return damaged(err)
+	}
+	f, err := s.tasks.open(id+taskSuffix, os.O_RDONLY)
+	if err != nil {
+		return damaged(err)
+	}
+	defer f.Close()
+
+	// Two passes, so that only what follows decisions is held in memory.
+	var damage error
+	var length int64
+	lines, folds := newLineChecker(id, key), folds{of: map[int64]*fold{}, calls: map[string][]openCall{}}
+	_, err = eachLine(f, func(line []byte) error {
+		if length += int64(len(line)); damage == nil {
+			damage = lines.check(line)
+		}
+		if isDecision(line) && !bytes.Contains(line, []byte(`"call":"`)) {
+			return nil
+		}
+		if r, ok := parse(line); ok {
+			folds.add(r)
+		}
+		return nil
+	})
+	damage = cmp.Or(damage, err)
+	_, err = eachLine(io.NewSectionReader(f, 0, length), func(line []byte) error {
+		if !isDecision(line) {
+			return nil
+		}
+		r, ok := parse(line)
+		if !ok {
+			damage = cmp.Or(damage, errors.New("a line is not a receipt"))
+			return nil
+		}
+		return folds.of[r.Offset].visit(r, visit)
+	})
+	if err == nil && damage != nil {
+		return damaged(damage)
+	}
+	return err
+}
+
+func isDecision(line []byte) bool { return Event(textField(line, "event")) == Decided }
+
+func parse(line []byte) (*Receipt, bool) {
+	r := new(Receipt)
+	return r, json.Unmarshal(line, r) == nil && r.Version == formatVersion
+}
+
+// A fold is what followed one decision.
+type fold struct {
+	repeats   int64
+	until     time.Time
+	endings   []ending // one for each result and resolved target
+	completed bool     // a host reported the one ending, which covers every repeat
+}
+
+type ending struct {
+	Outcome
+	count int64
+}
+
+// An openCall is the decisions that one process made for a call.
+type openCall struct {
+	identity string
+	offsets  []int64
+}
+
+type folds struct {
+	of    map[int64]*fold
+	calls map[string][]openCall // a host that gives calls no id makes equal calls look alike
+}
+
+func (all folds) at(offset int64, when time.Time) *fold {
+	f := all.of[offset]
+	if f == nil {
+		f = new(fold)
+		all.of[offset] = f
+	}
+	f.until = when
+	return f
+}
+
+func (all folds) add(r *Receipt) {
+	open := all.calls[r.Call]
+	switch r.Event {
+	case Decided:
+		if r.Result != action.Inconclusive {
+			return
+		}
+		i := slices.IndexFunc(open, func(c openCall) bool { return c.identity == r.RuntimeIdentity })
+		if i < 0 {
+			i, open = len(open), append(open, openCall{identity: r.RuntimeIdentity})
+		}
+		open[i].offsets = append(open[i].offsets, r.Offset)
+		all.calls[r.Call] = open
+	case Repeated:
+		all.at(r.Of, r.Time).repeats += r.Count
+	case Ended:
+		all.at(r.Of, r.Time).end(r)
+	case Completed:
+		if len(open) == 0 {
+			return
+		}
+		// The newest, because the host reports nothing on a call that its user turned down.
+		for _, offset := range open[len(open)-1].offsets {
+			f := all.at(offset, r.Time)
+			f.end(r)
+			f.completed = true
+		}
+		if all.calls[r.Call] = open[:len(open)-1]; len(open) == 1 {
+			delete(all.calls, r.Call)
+		}
+	}
+}
+
+func (f *fold) end(r *Receipt) {
+	i := slices.IndexFunc(f.endings, func(e ending) bool { return e.Result == r.Result && e.Resolved == r.Reached })
+	if i < 0 {
+		i, f.endings = len(f.endings), append(f.endings, ending{})
+	}
+	e := &f.endings[i]
+	e.count += r.Count
+	e.Outcome = Outcome{
+		Result: r.Result, Exit: r.Exit, Resolved: r.Reached, Detail: r.Detail,
+		Sent: e.Sent + r.Sent, Received: e.Received + r.Received, Artifacts: append(e.Artifacts, r.ArtifactRefs...),
+	}
+}
+
+// visit gives the decision once for each ending, and once more for those of its
+// repeats that have none. A nil fold gives it as it is.
+func (f *fold) visit(decision *Receipt, visit func(*Receipt) error) error {
+	if f == nil {
+		return visit(decision)
+	}
+	decision.Count += f.repeats
+	decision.Until = f.until
+	for _, e := range f.endings {
+		r := *decision
+		r.Result, r.Exit, r.Detail, r.Sent, r.Received = e.Result, e.Exit, e.Detail, e.Sent, e.Received
+		r.Resolved = cmp.Or(e.Resolved, r.Resolved)
+		r.ArtifactRefs = slices.Concat(r.ArtifactRefs, e.Artifacts)
+		if !f.completed {
+			r.Count = e.count
+		} else if r.Verdict == action.Ask && r.Result > action.Blocked {
+			r.ApprovalRef = "host:" + r.Call
+		}
+		decision.Count -= r.Count
+		if err := visit(&r); err != nil {
+			return err
+		}
+	}
+	if decision.Count > 0 {
+		return visit(decision)
+	}
+	return nil
+}
