@@ -1,0 +1,64 @@
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"linde.example/linde/internal/hostname"
+)
+
+// The limits that hold where no operator sets one. They stop a runaway, not real work.
+const (
+	defaultProcesses   = 4096
+	defaultEgress      = "256GiB"
+	defaultConnections = 1_000_000
+)
+
+// Effective is what is settled before a task starts. Paths are absolute, exist
+// and hold no links.
+type Effective struct {
+	WorkspaceWritable bool
+	Read, Write       []string // outside the workspace; none reaches linde's own folders
+	Deny              []string // to hide wherever they would be visible, the workspace included
+	ReadOnly          []string // policy files that the workspace or Write would leave writable
+	Env               Env
+	Limits            Limits
+	Secrets           []Secret
+	Private           []hostname.Pattern // may resolve to a loopback or private address
+}
+
+// Env is what a task's environment holds beyond the minimum.
+type Env struct {
+	Pass []string // names whose values come from the operator's environment
+	Set  []Variable
+}
+
+// A Variable is a fixed value in a task's environment.
+type Variable struct{ Name, Value string }
+
+// Limits bound one task. Zero means none, and only Time and Memory can be zero.
+type Limits struct {
+	Time        time.Duration
+	Memory      int64 // bytes
+	Processes   int
+	Egress      int64 // bytes, sent and received together
+	Connections int
+}
+
+// Effective returns what is settled before launch. The caller must not change its slices.
+func (p *Policy) Effective() Effective {
+	e := p.settled().Effective
+	for _, l := range p.layers() {
+		for _, entry := range l.denyFiles.all() {
+			e.Deny = append(e.Deny, entry.value.existing()...)
+		}
+		for _, s := range l.secrets {
+			if file := s.value.From.File; file != "" && !absent(file) {
+				e.Deny = append(e.Deny, file)
+			}
+		}
+	}
+	slices.Sort(e.Deny)
+	e.Deny = slices.Compact(e.Deny)
+	return e
+}

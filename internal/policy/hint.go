@@ -1,0 +1,86 @@
+package policy
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/hostname"
+)
+
+// hint names the flag or the line of policy that would get past ans.
+func (p *Policy) hint(a *action.Action, ans answer) string {
+	flag, key, entry := p.remedy(a)
+	var ways []string
+	if ans.verdict == action.Ask && flag != "" {
+		ways = append(ways, "pass "+flag+" "+shellWord(entry))
+	}
+	file := cmp.Or(ans.rule.File, UserFile(p.sources.Dirs))
+	var edit string
+	switch {
+	case ans.rule.Layer == Repository:
+		edit = "pass --no-repo-policy to go on without the repository's " + RepositoryFile
+	case ans.basis == byEntry:
+		edit = "remove that entry from " + ans.key + " in " + file
+	case ans.key == "shell":
+		edit = "set shell = true in " + file
+	case ans.basis == bySwitch:
+		edit = `set files.workspace = "write" in ` + file
+	case key == "" || key == "commands.ask" && ans.verdict == action.Ask:
+		edit = "set effects." + a.Effect.String() + ` = "` + (ans.verdict + 1).String() + `" in ` + file
+	default:
+		edit = "add " + strconv.Quote(entry) + " to " + key + " in " + file
+	}
+	if ans.rule.Layer == Organization {
+		edit = "have an administrator " + edit
+	}
+	if key == "commands.ask" && ans.basis == byEffect {
+		ways = append(ways, "run it yourself")
+	}
+	return strings.Join(append(ways, edit), ", or ")
+}
+
+// remedy returns the flag and the list that could name a, and the entry to put there.
+func (p *Policy) remedy(a *action.Action) (flag, key, entry string) {
+	switch {
+	case a.Kind == action.Connect && a.Private:
+		if p.namesPrivate(a) {
+			flag = "--allow-host"
+		}
+		return flag, "network.private", hostname.Exact(a.Target, a.Port).String()
+	case a.Kind == action.Connect:
+		return "--allow-host", "network.allow", hostname.Exact(a.Target, a.Port).String()
+	case a.Kind == action.PassEnv:
+		return "--env", "env.pass", a.Target
+	case isFile(a.Kind):
+		flag, key = "--write", "files.write"
+		if a.Kind == action.ReadFile {
+			flag, key = "--read", "files.read"
+		}
+		if !strings.HasPrefix(a.Resolved, "/") {
+			return "", "", ""
+		}
+		if p.inWorkspace(a.Resolved) || needsNoGrant(a.Resolved, a.Kind != action.ReadFile) {
+			key = "" // the lists do not speak of these
+		}
+		return flag, key, a.Resolved
+	case len(a.Command.Words) == 0 || a.Kind == action.Input:
+		return "", "", ""
+	case a.Effect == action.Irreversible || a.Effect == action.Opaque:
+		return "", "commands.ask", a.Command.String()
+	case len(a.Command.Argv) > 0 && strings.Contains(a.Command.Argv[0], "/") && a.Command.Argv[0][0] != '/':
+		return "", "commands.allow", strings.Join(append(a.Command.Argv[:1:1], a.Command.Words[1:]...), " ")
+	default:
+		return "", "commands.allow", strings.Join(a.Command.Words, " ")
+	}
+}
+
+// shellWord quotes text so that a hint is safe to paste.
+func shellWord(text string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@+"
+	if text != "" && strings.Trim(text, plain) == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

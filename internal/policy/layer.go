@@ -1,0 +1,78 @@
+package policy
+
+import (
+	"time"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/hostname"
+)
+
+// A layer holds the rules of one file, or the flags. A nil setting or list is silent.
+type layer struct {
+	name, file string
+
+	shell   *setting[bool]
+	effects [action.Read + 1]*setting[action.Verdict]
+
+	denyCommands, askCommands, allowCommands *list[*commandPattern]
+
+	writable       *setting[bool] // files.workspace
+	read, write    *list[grant]
+	denyFiles      *list[pathPattern]
+	otherwiseFiles *setting[action.Verdict]
+
+	pass         *list[string]
+	set          []setting[Variable]
+	otherwiseEnv *setting[action.Verdict]
+
+	allowHosts, denyHosts, privateHosts *list[hostname.Pattern]
+	otherwiseHosts                      *setting[action.Verdict]
+
+	secrets []setting[Secret]
+
+	time                                   *setting[time.Duration]
+	memory, processes, egress, connections *setting[int64]
+}
+
+// An origin is one value as it was written, and where.
+type origin struct {
+	rule    action.Rule
+	key     string // such as "network.allow"
+	written string
+}
+
+type setting[T any] struct {
+	origin
+	value T
+}
+
+type list[T any] struct {
+	origin
+	entries []setting[T]
+}
+
+func (l *list[T]) all() []setting[T] {
+	if l == nil {
+		return nil
+	}
+	return l.entries
+}
+
+// find returns the origin of the first entry that matches, or nil.
+func (l *list[T]) find(matches func(T) bool) *origin {
+	entries := l.all()
+	for i := range entries {
+		if matches(entries[i].value) {
+			return &entries[i].origin
+		}
+	}
+	return nil
+}
+
+// at returns the origin of the list itself, or nil if it is absent.
+func (l *list[T]) at() *origin {
+	if l == nil {
+		return nil
+	}
+	return &l.origin
+}
