@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"linde.example/linde/internal/action"
 )
 
 const documentVersion = 1
@@ -21,7 +23,12 @@ type Request struct {
 	Layer     string `json:"layer"`
 	File      string `json:"file,omitempty"`
 	Line      int    `json:"line,omitempty"`
+
+	rule action.Rule
 }
+
+// Rule returns where the request was made.
+func (r Request) Rule() action.Rule { return r.rule }
 
 // A Source is a file that was read.
 type Source struct {
@@ -46,7 +53,7 @@ func (p *Policy) Report() Report {
 			r.Sources = append(r.Sources, Source{Layer: l.name, File: l.file})
 		}
 	}
-	sections := []string{"repository", "shell", "effects", "commands", "files", "env", "network", "secrets", "limits"}
+	sections := []string{"shell", "effects", "commands", "files", "env", "network", "secrets", "limits"}
 	place := func(r Request) int {
 		section, _, _ := strings.Cut(r.Key, ".")
 		return slices.Index(sections, section)
@@ -55,6 +62,9 @@ func (p *Policy) Report() Report {
 	slices.SortStableFunc(r.Rules, func(a, b Request) int { return cmp.Compare(place(a), place(b)) })
 	return r
 }
+
+// SkipsRepository reports whether the operator passed --no-repo-policy.
+func (p *Policy) SkipsRepository() bool { return p.sources.Flags.NoRepoPolicy }
 
 // Narrowed returns each request that got less than it asked for, with the reason.
 func (p *Policy) Narrowed() (narrowed []Request) {

@@ -42,7 +42,7 @@ type Limits struct {
 	Memory      int64 // bytes
 	Processes   int
 	Egress      int64 // bytes, sent and received together
-	Connections int
+	Connections int64 // made in all, over the task's life
 }
 
 // Effective returns what is settled before launch. The caller must not change its slices.

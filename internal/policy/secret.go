@@ -10,6 +10,7 @@ import (
 
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/hostname"
+	"linde.example/linde/internal/request"
 )
 
 // A Secret is a credential that the sandbox uses through a task token.
@@ -67,7 +68,7 @@ func (d *decoder) secretField(s *Secret, n *node, key string) {
 	case "hosts":
 		s.Hosts = values(d, n, key, parseNamedHost)
 	case "scope":
-		s.Scope = values(d, n, key, parseText)
+		s.Scope = values(d, n, key, parseScope)
 	case "ttl":
 		s.TTL = scalar(d, n, key, unstable.String, parseDuration).value
 	default:
@@ -117,6 +118,11 @@ func values[T any](d *decoder, n *node, key string, parse func(string) (T, error
 		values = append(values, entry.value)
 	}
 	return values
+}
+
+func parseScope(text string) (string, error) {
+	_, err := request.ParseScope(text)
+	return text, err
 }
 
 func parseText(text string) (string, error) {

@@ -25,10 +25,6 @@ type settlement struct {
 
 func (p *Policy) settle() *settlement {
 	s := &settlement{policy: p}
-	if p.sources.Flags.NoRepoPolicy {
-		at := origin{key: "repository", written: RepositoryFile, rule: action.Rule{Layer: Repository}}
-		s.narrow(at, leftOut, "the operator passed --no-repo-policy")
-	}
 	s.shell()
 	s.effects()
 	for _, weigh := range []func(*layer){s.commands, s.files, s.network, s.secrets, s.env} {
@@ -44,7 +40,7 @@ func (p *Policy) settle() *settlement {
 func (s *settlement) record(at origin, effective, reason string, narrowed bool) {
 	s.requests = append(s.requests, Request{
 		Key: at.key, Requested: at.written, Effective: effective, Reason: reason, Narrowed: narrowed,
-		Layer: at.rule.Layer, File: at.rule.File, Line: at.rule.Line,
+		Layer: at.rule.Layer, File: at.rule.File, Line: at.rule.Line, rule: at.rule,
 	})
 }
 
@@ -118,7 +114,7 @@ func (s *settlement) limits() {
 		Memory:      least(s, nil, func(l *layer) *setting[int64] { return l.memory }, cmp.Compare),
 		Processes:   int(least(s, count("limits.processes", defaultProcesses), func(l *layer) *setting[int64] { return l.processes }, cmp.Compare)),
 		Egress:      least(s, defaultOf("limits.egress", defaultEgress, egress), func(l *layer) *setting[int64] { return l.egress }, cmp.Compare),
-		Connections: int(least(s, count("limits.connections", defaultConnections), func(l *layer) *setting[int64] { return l.connections }, cmp.Compare)),
+		Connections: least(s, count("limits.connections", defaultConnections), func(l *layer) *setting[int64] { return l.connections }, cmp.Compare),
 	}
 }
 
