@@ -34,7 +34,10 @@ func (r Request) graphQL() finding {
 		}
 	}
 	addParameters(r.Query)
-	if r.isForm() {
+	if r.Partial {
+		add(unknown("its body is too large or encoded"))
+	}
+	if r.IsForm() {
 		addParameters(string(r.Body))
 	}
 	body := bytes.TrimSpace(bytes.TrimPrefix(r.Body, []byte("\ufeff")))
@@ -47,7 +50,7 @@ func (r Request) graphQL() finding {
 		add(batch(body))
 	case bytes.HasPrefix(body, []byte("{")):
 		add(envelope(body))
-	case documents == 0 || len(body) == 0 || !r.isForm():
+	case documents == 0 || len(body) == 0 || !r.IsForm():
 		add(unknown("its GraphQL document cannot be read"))
 	}
 	return found

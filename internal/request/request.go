@@ -20,7 +20,8 @@ type Request struct {
 	Path        string // escaped, as it is sent
 	Query       string // escaped, without the "?"
 	ContentType string
-	Body        []byte // all of it or its start; nil if it is empty or cannot be read
+	Body        []byte // nil if it is empty or cannot be read
+	Partial     bool   // there is more than Body holds
 	WebSocket   bool   // asks for an upgrade
 
 	// Tenant is a start of Path that names whose things are touched, not what is
@@ -154,8 +155,8 @@ func (r Request) byParameters() finding {
 	return reads
 }
 
-// isForm reports whether a server may read the body as a form. Rack does so when no type is given.
-func (r Request) isForm() bool {
+// IsForm reports whether a server may read the body as a form. Rack does so when no type is given.
+func (r Request) IsForm() bool {
 	return r.ContentType == "" || strings.Contains(strings.ToLower(r.ContentType), "x-www-form-urlencoded")
 }
 
@@ -163,7 +164,7 @@ func (r Request) isForm() bool {
 // frameworks treat the request as one with another method.
 func (r Request) OverridesMethod() bool {
 	sources := []string{r.Query}
-	if r.isForm() {
+	if r.IsForm() {
 		sources = append(sources, string(r.Body))
 	}
 	for _, source := range sources {

@@ -1,0 +1,162 @@
+// Package secret keeps credentials out of a task. The task gets a random token
+// for each; a Broker stands between it and the secrets' hosts, checks every
+// request that shows a token, puts the real value in its place, and scrubs that
+// value from the reply.
+//
+// A token's hosts, scope and time are a boundary. Scrubbing is a guard rail: a
+// server that transforms the value before echoing it gets it through.
+package secret
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/hostname"
+	"linde.example/linde/internal/mediator"
+	"linde.example/linde/internal/request"
+)
+
+const (
+	tokenPrefix = "linde_task_"
+	tokenRandom = 26 // base32 characters: 130 bits
+
+	minDistinctive = 8 // a shorter value turns up in other variables by chance
+)
+
+// A Spec is one secret, and all that its token is good for.
+type Spec struct {
+	Name  string
+	From  Source
+	Env   string // the variable that holds the token in the task
+	Hosts []hostname.Pattern
+	Scope []string      // entries for request.ParseScope
+	TTL   time.Duration // zero: as long as the task
+	Rule  action.Rule   // where it is defined
+}
+
+// A Config is what a Broker needs.
+type Config struct {
+	Secrets  []Spec // at least one
+	Outside  Outside
+	Trust    *Trust
+	Mediator *mediator.Mediator
+}
+
+// A Broker holds one task's secrets. It is safe for concurrent use.
+type Broker struct {
+	tokens    []*token
+	mediator  *mediator.Mediator
+	authority *authority
+	scrubber  func() *scrubber
+	upstream  func() *tls.Config
+}
+
+type token struct {
+	Spec
+	text    string
+	value   string // the real one
+	scope   []request.Scope
+	expires time.Time
+}
+
+// Open reads every credential and issues its token. A missing one is an error.
+func Open(ctx context.Context, c Config) (*Broker, error) {
+	b := &Broker{mediator: c.Mediator}
+	var hosts []hostname.Pattern
+	var values []string
+	for _, spec := range c.Secrets {
+		t, err := issue(ctx, spec, c.Outside)
+		if err != nil {
+			return nil, fmt.Errorf("secret %q (%s): %w", spec.Name, spec.Rule, err)
+		}
+		b.tokens, hosts, values = append(b.tokens, t), append(hosts, spec.Hosts...), append(values, t.value)
+	}
+	// net/http quotes a server's stray bytes to the standard logger, which nothing of linde's uses.
+	log.SetOutput(io.Discard)
+	b.scrubber = sync.OnceValue(func() *scrubber { return newScrubber(values...) })
+	b.upstream = sync.OnceValue(func() *tls.Config {
+		return &tls.Config{RootCAs: c.Trust.roots(), ClientSessionCache: tls.NewLRUClientSessionCache(0)}
+	})
+	var err error
+	b.authority, err = newAuthority(hosts)
+	return b, err
+}
+
+func issue(ctx context.Context, spec Spec, outside Outside) (*token, error) {
+	t := &token{Spec: spec, text: tokenPrefix + rand.Text()[:tokenRandom]}
+	for _, pattern := range spec.Hosts {
+		if host, _ := pattern.Sample(); host == "*" {
+			return nil, action.WithHint(errors.New(`"*" would give its value to any server`), "list the hosts that it is for")
+		}
+	}
+	for _, entry := range spec.Scope {
+		scope, err := request.ParseScope(entry)
+		if err != nil {
+			return nil, fmt.Errorf("scope %q: %w", entry, err)
+		}
+		t.scope = append(t.scope, scope)
+	}
+	var err error
+	if t.value, err = spec.From.read(ctx, outside); err != nil {
+		return nil, err
+	}
+	if spec.TTL > 0 {
+		t.expires = time.Now().Add(spec.TTL).Round(0) // by the wall clock, which runs on while a laptop sleeps
+	}
+	return t, nil
+}
+
+// Environ adds the tokens to a task's environment. It refuses one through which a real value would get in.
+func (b *Broker) Environ(env []string) ([]string, error) {
+	env = slices.Clone(env)
+	for _, t := range b.tokens {
+		for _, entry := range env {
+			name, value, _ := strings.Cut(entry, "=")
+			if name == t.From.Env && value != "" || len(t.value) >= minDistinctive && strings.Contains(value, t.value) {
+				return nil, action.WithHint(
+					fmt.Errorf("the variable %s would carry the real value of secret %q into the task (%s)", name, t.Name, t.Rule),
+					fmt.Sprintf("take %s out of --env and [env]; the task gets a token in %s", name, t.Env))
+			}
+		}
+	}
+	for _, t := range b.tokens {
+		env = setVariable(env, t.Env, t.text)
+	}
+	return env, nil
+}
+
+func setVariable(env []string, name, value string) []string {
+	return append(slices.DeleteFunc(env, func(e string) bool { return strings.HasPrefix(e, name+"=") }), name+"="+value)
+}
+
+// Certificate is the task's certificate authority, in PEM.
+func (b *Broker) Certificate() []byte { return b.authority.pem }
+
+// Intercepts reports whether connections to a canonical host must go to Serve.
+func (b *Broker) Intercepts(host string, port uint16) bool {
+	return slices.ContainsFunc(b.tokens, func(t *token) bool { return t.goodAt(host, port) })
+}
+
+func (t *token) goodAt(host string, port uint16) bool {
+	return slices.ContainsFunc(t.Hosts, func(p hostname.Pattern) bool { return p.Match(host, port) })
+}
+
+func (b *Broker) find(text string) *token {
+	for _, t := range b.tokens {
+		if subtle.ConstantTimeCompare([]byte(text), []byte(t.text)) == 1 {
+			return t
+		}
+	}
+	return nil
+}
