@@ -1,0 +1,57 @@
+package egress
+
+import (
+	"fmt"
+	"time"
+
+	"linde.example/linde/internal/action"
+)
+
+// The limits that hold where none is given.
+const (
+	DefaultOpen = 4096
+	DefaultIdle = time.Hour
+)
+
+// Limits bound all the connections of a Gateway together.
+type Limits struct {
+	Bytes       int64         // sent plus received; zero is no limit
+	Connections int64         // made in all; zero is no limit
+	Open        int64         // at the same time
+	Idle        time.Duration // for which one connection may carry nothing
+
+	// The rules that set Bytes and Connections, for refusals to name.
+	BytesRule, ConnectionsRule action.Rule
+}
+
+// exceeded returns the refusal of a new connection, if a limit has been reached.
+func (g *Gateway) exceeded() *action.Ruling {
+	switch limits := g.config.Limits; {
+	case limits.Bytes > 0 && g.moved.Load() >= limits.Bytes:
+		return g.bytesRuling()
+	case limits.Connections > 0 && g.made.Load() >= limits.Connections:
+		return g.connectionsRuling()
+	case g.open.Load() > limits.Open:
+		return builtIn(fmt.Sprintf("at most %d connections are open at once", limits.Open), "close some connections first")
+	}
+	return nil
+}
+
+func (g *Gateway) bytesRuling() *action.Ruling {
+	return &action.Ruling{Rule: g.config.Limits.BytesRule, Hint: "the task has moved all the data that it may; raise limits.egress"}
+}
+
+func (g *Gateway) connectionsRuling() *action.Ruling {
+	return &action.Ruling{Rule: g.config.Limits.ConnectionsRule, Hint: "the task has made all the connections that it may; raise limits.connections"}
+}
+
+// builtIn is a denial by a rule that no policy can change.
+func builtIn(rule, hint string) *action.Ruling {
+	return &action.Ruling{Verdict: action.Deny, Rule: action.Rule{Layer: "default", Text: rule}, Hint: hint}
+}
+
+// spend takes n bytes from the budget, and reports whether it had them.
+func (g *Gateway) spend(n int) bool {
+	limit := g.config.Limits.Bytes
+	return limit == 0 || n == 0 || g.moved.Add(int64(n)) <= limit
+}
