@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"io/fs"
+	"slices"
 	"strings"
 
 	"linde.example/linde/internal/action"
@@ -17,10 +18,18 @@ func Known(text string) bool { return !strings.Contains(text, Unknown) }
 // A Call is one program about to be started.
 type Call struct {
 	Argv  []string // patterns such as *.log may be left unexpanded
-	Dir   string   // absolute; it may hold Unknown
+	Dir   string   // absolute; it may hold Unknown, and is unknown if empty
 	Env   []string // NAME=VALUE, as far as known; the last one counts
 	Stdin string   // "" for none or a file, Unknown for a pipe whose text is not known
 	Site  Site
+
+	Aliases []Definition // the Defines of earlier calls
+}
+
+// A Definition is a subcommand that a user has made: Program Name means Program Text.
+type Definition struct {
+	Program, Name string
+	Text          string // with a leading "!", shell text
 }
 
 // A Site is where a call runs.
@@ -54,13 +63,48 @@ type Place struct {
 
 // A Result is what a call would do.
 type Result struct {
-	Action action.Action // its own effect, without that of Runs
-	Files  []File        // the paths that it names, when it runs here
-	Runs   []Run         // what it runs in turn; the caller judges each
-	Prints []string      // patterns for the paths that it prints, if known (find)
-	Listed bool          // the catalog knows the program
+	Action  action.Action // its own effect, without that of Runs
+	Files   []File        // the paths that it names, when it runs here
+	Runs    []Run         // what it runs in turn; the caller judges each
+	Prints  []string      // patterns for the paths that it prints, if known (find)
+	Defines []Definition  // aliases that later calls may use
+	Listed  bool          // the catalog knows the program
 
 	spawns [][]string
+}
+
+// Spawns reports whether child is part of this call's own job, as
+// "git reset --hard" is of "git stash", and so is not to be judged again.
+func (r Result) Spawns(child action.Command) bool {
+	return slices.ContainsFunc(r.spawns, func(pattern []string) bool {
+		words := child.Words
+		for _, want := range pattern {
+			switch {
+			case strings.HasPrefix(want, "-"):
+				if !slices.ContainsFunc(child.Flags, func(f action.Flag) bool { return slices.Contains(f.Names, want) }) {
+					return false
+				}
+			case len(words) == 0 || words[0] != want:
+				return false
+			default:
+				words = words[1:]
+			}
+		}
+		return true
+	})
+}
+
+// HasSpawns reports whether Spawns is true of any child.
+func (r Result) HasSpawns() bool { return len(r.spawns) > 0 }
+
+// Getenv returns the value that the call gives a variable.
+func (c Call) Getenv(name string) (value string, ok bool) {
+	for _, entry := range slices.Backward(c.Env) {
+		if n, value, _ := strings.Cut(entry, "="); n == name {
+			return value, true
+		}
+	}
+	return "", false
 }
 
 // A File is a path that a call uses.

@@ -1,4 +1,114 @@
 // Package catalog says what a command does. Match turns a Call into an action,
 // the paths it uses and what it runs in turn. The knowledge is in data files,
 // whose format docs/catalog.md gives; package builtin holds those that ship.
+//
+// A file is read when a call names its tool, and a command's lines are parsed
+// when a call reaches it.
 package catalog
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// MaxDepth is how deep subcommands may nest.
+const MaxDepth = 16
+
+// A Catalog is a set of tools. It is safe for concurrent use.
+type Catalog struct {
+	mu      sync.Mutex // guards all below, and each command's Commands and unread
+	shelves []*shelf
+	tools   map[string]*Command
+}
+
+// unread is what a command has not yet been asked for.
+type unread struct {
+	below    []block
+	base     *Command // what it is like
+	baseRank int      // of the file that says so
+	loading  bool
+}
+
+// New returns a catalog of sources, the highest first. It reads nothing yet.
+func New(sources ...Source) *Catalog {
+	c := &Catalog{tools: map[string]*Command{}}
+	for rank, source := range sources {
+		c.shelves = append(c.shelves, &shelf{Source: source, rank: rank})
+	}
+	return c
+}
+
+// Add puts a tool that was built in memory in the place of any of its names.
+// Its Like fields are ignored, and it must not be changed afterwards.
+func (c *Catalog) Add(tool *Command) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tools[tool.Name] = tool
+	for _, alias := range tool.Aliases {
+		c.tools[alias] = tool
+	}
+}
+
+// Names lists every name that a tool is known by, in order.
+func (c *Catalog) Names() ([]string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	names := slices.Collect(maps.Keys(c.tools))
+	for _, s := range c.shelves {
+		if err := errors.Join(s.list(), s.readFamilies()); err != nil {
+			return nil, err
+		}
+		for _, file := range s.files {
+			names = append(names, strings.TrimSuffix(file, Extension))
+		}
+		names = slices.AppendSeq(names, maps.Keys(s.families))
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// Tool returns a tool's whole tree, with what it borrows filled in, or nil if
+// the name is not known. The caller must not change it.
+func (c *Catalog) Tool(name string) (*Command, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	tool, err := c.root(name)
+	if tool == nil || err != nil {
+		return nil, err
+	}
+	if err := c.complete(tool, 0); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return tool, nil
+}
+
+// Parse checks the text of a catalog file and returns the whole tree of each
+// tool in it. A "like" line may name only tools of the same text.
+func Parse(name, text string) ([]*Command, error) {
+	doc := &document{name: name, text: text}
+	sections, err := doc.sections()
+	if err == nil {
+		err = doc.check(sections)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := &shelf{listed: true}
+	s.index(sections)
+	c := &Catalog{shelves: []*shelf{s}, tools: map[string]*Command{}}
+	var tools []*Command
+	for _, name := range slices.Sorted(maps.Keys(s.families)) {
+		tool, err := c.Tool(name)
+		if err != nil {
+			return nil, err
+		}
+		if tool.Name == name {
+			tools = append(tools, tool)
+		}
+	}
+	return tools, nil
+}

@@ -1,10 +1,6 @@
 package catalog
 
-import (
-	"sync/atomic"
-
-	"linde.example/linde/internal/action"
-)
+import "linde.example/linde/internal/action"
 
 // A Command is a program or one of its subcommands. The root of a tree is the
 // tool itself. docs/catalog.md describes each field under its keyword.
@@ -32,10 +28,19 @@ type Command struct {
 
 	Commands []*Command
 
-	// A command read from a file keeps its text until a call reaches it.
-	own, below []block
-	pending    atomic.Bool
-	err        error
+	unread unread
+}
+
+// Walk calls visit for c and every command beneath it, with the path from c.
+// The path is valid only during the call.
+func (c *Command) Walk(visit func(path []*Command)) { c.walk(nil, visit) }
+
+func (c *Command) walk(path []*Command, visit func([]*Command)) {
+	path = append(path, c)
+	visit(path)
+	for _, sub := range c.Commands {
+		sub.walk(path, visit)
+	}
 }
 
 // An Outcome is an effect with its explanation.
@@ -51,19 +56,23 @@ type Verbs struct {
 	Nouns    []string // words that look like verbs and are not
 }
 
+// LastWord is the Position of a verb that is the last word before the flags.
+const LastWord = -1
+
 // A Trait is a fact about a command that also holds for its subcommands.
 type Trait uint
 
 // The traits.
 const (
-	Remote     Trait = 1 << iota // acts on other machines, so what is not listed is asked
-	AnyFlags                     // no unlisted flag changes the effect
-	Abbreviate                   // a long flag may be shortened
-	SingleDash                   // -name is --name, and short flags are not bundled
-	FlagsFirst                   // flags end at the first operand
-	Elsewhere                    // what it runs, it runs on another machine
-	Contained                    // what it runs, it runs in a container
-	NoHelp                       // --help does not stop it from acting
+	Remote       Trait = 1 << iota // acts on other machines, so what is not listed is asked
+	AnyFlags                       // no unlisted flag changes the effect
+	Abbreviate                     // a long flag may be shortened
+	SingleDash                     // -name is --name, and short flags are not bundled
+	FlagsFirst                     // flags end at the first operand
+	Elsewhere                      // what it runs, it runs on another machine
+	Contained                      // what it runs, it runs in a container
+	NoHelp                         // --help does not stop it from acting
+	LeadingFlags                   // its flags come before the subcommand; this trait is not inherited
 )
 
 // A Flag is one option of a command.
@@ -103,6 +112,7 @@ const (
 
 	Env    Role = "env"    // NAME=VALUE for what it runs
 	Argv   Role = "argv"   // the start of a command; the rest of the line belongs to it
+	Alias  Role = "alias"  // the name of a new subcommand; the next operand is what it stands for
 	Code   Role = "code"   // a program's text
 	Script Role = "script" // a file that holds a program; "-" is the standard input
 )

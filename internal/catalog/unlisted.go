@@ -1,0 +1,158 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/verb"
+)
+
+// unlistedCommand judges a line whose first operand is a subcommand that the catalog lacks.
+func (l *line) unlistedCommand() Outcome {
+	name := l.operands[0]
+	for _, d := range slices.Backward(l.call.Aliases) {
+		if len(l.path) == 1 && d.Program == l.path[0].Name && d.Name == name {
+			return l.expand(d.Text)
+		}
+	}
+	if name == "help" {
+		return Outcome{Effect: action.Read}
+	}
+	outcome := Outcome{Effect: l.unlistedEffect()}
+	if outcome.Effect == action.Remote {
+		outcome.Why = "has a subcommand that the catalog does not list"
+	}
+	otherwise := false
+	for depth, command := range slices.Backward(l.path) {
+		if command.Verbs != nil && !otherwise {
+			verbs := *command.Verbs
+			if verbs.Position > 0 {
+				verbs.Position = max(1, verbs.Position-(len(l.path)-1-depth))
+			}
+			if effect, words, found := verbs.find(l.operands, l.leading); found {
+				return l.byVerb(effect, words)
+			}
+		}
+		if command.Otherwise != nil && !otherwise {
+			outcome, otherwise = *command.Otherwise, true
+		}
+	}
+	if otherwise {
+		return outcome
+	}
+	return l.guess(outcome)
+}
+
+func (l *line) byVerb(effect action.Effect, words int) Outcome {
+	if effect == action.Opaque {
+		return unknownText("a subcommand")
+	}
+	l.promote(words)
+	if effect == action.Remote {
+		effect = l.unlistedEffect()
+	}
+	return Outcome{Effect: effect}
+}
+
+// find returns the effect of the verb among words, and how many words name the
+// command. The first leading of the words came with no flag between them.
+func (v *Verbs) find(words []string, leading int) (effect action.Effect, count int, found bool) {
+	for i, word := range words[:min(len(words), maxVerbPosition)] {
+		switch {
+		case found && (i >= leading || !isName(word, "")), Known(word) && !isName(word, "_:."):
+			return effect, count, found
+		case !Known(word):
+			return action.Opaque, i, true
+		case word == "help" && !found:
+			return action.Read, i + 1, true
+		case i+1 < v.Position, slices.Contains(v.Nouns, word):
+			continue
+		}
+		e, known := verb.Effect(word)
+		switch {
+		case v.Position > 0, e == action.Irreversible:
+			return e, i + 1, true
+		case found, !known && (v.Position != LastWord || i+1 != leading), v.Position == LastWord && i+1 < leading:
+		case oneOf(word, "get* list* describe* show* create* add* update* set*"):
+			return e, i + 1, true
+		default: // it may be a noun, as "run" and "log-analytics" are
+			effect, count, found = e, i+1, true
+		}
+	}
+	return effect, count, found
+}
+
+// promote makes the first operands words of the command.
+func (l *line) promote(count int) {
+	c := &l.result.Action.Command
+	c.Words = append(c.Words, l.operands[:count]...)
+	l.operands, l.dashesAt = l.operands[count:], max(min(l.dashesAt, 0), l.dashesAt-count)
+	c.Operands = l.operands
+}
+
+// guess asks about an unknown command whose leading words hold an irreversible verb.
+func (l *line) guess(otherwise Outcome) Outcome {
+	for _, word := range l.operands[:min(len(l.operands), leadingWords)] {
+		if !isName(word, ":") || word != strings.ToLower(word) {
+			continue
+		}
+		switch effect, known := verb.Effect(word); {
+		case effect == action.Irreversible:
+			i := slices.IndexFunc(verb.Split(word), verb.Irreversible)
+			return Outcome{
+				Effect: action.Opaque,
+				Why:    `is not in the catalog, and "` + verb.Split(word)[i] + `" suggests that it cannot be undone`,
+				Safer:  "have the operator describe it with: linde tool learn " + l.path[0].Name,
+			}
+		case known && effect == action.Read:
+			return otherwise // what follows "search" or "help" is its subject
+		}
+	}
+	return otherwise
+}
+
+// expand runs what an alias stands for, with the words around it.
+func (l *line) expand(text string) Outcome {
+	argv := l.call.Argv
+	rest := argv[l.firstAt+1:]
+	if script, ok := strings.CutPrefix(text, "!"); ok {
+		l.runText("shell", script+" "+quote(rest), append([]string{argv[0]}, rest...))
+	} else {
+		l.run(slices.Concat(argv[:l.firstAt], splitWords(text), rest))
+	}
+	return Outcome{Effect: action.Read}
+}
+
+// splitWords cuts text at spaces that are not quoted, as programs do for their aliases.
+func splitWords(text string) (words []string) {
+	var word []byte
+	var quote byte
+	for i := 0; i <= len(text); i++ {
+		switch {
+		case i == len(text), quote == 0 && strings.IndexByte(" \t\n", text[i]) >= 0:
+			if len(word) > 0 {
+				words, word = append(words, string(word)), word[:0]
+			}
+		case text[i] == '\\' && quote != '\'' && i+1 < len(text):
+			i++
+			word = append(word, text[i])
+		case quote != 0 && text[i] == quote:
+			quote = 0
+		case quote == 0 && (text[i] == '"' || text[i] == '\''):
+			quote = text[i]
+		default:
+			word = append(word, text[i])
+		}
+	}
+	return words
+}
+
+// quote writes words as shell text.
+func quote(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
+}
