@@ -1,0 +1,196 @@
+package sandbox
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net/netip"
+	"os"
+	"strconv"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// notification and response are struct seccomp_notif and struct seccomp_notif_resp.
+type notification struct {
+	id     uint64
+	pid    uint32
+	_      uint32
+	number int32
+	_      uint32
+	_      uint64
+	args   [6]uint64
+}
+
+type response struct {
+	id    uint64
+	value int64
+	errno int32
+	flags uint32
+}
+
+// A Call is a system call that waits for an answer: Continue, Return or Fail.
+// What it says was copied from a process that can change its own memory
+// before a Continue takes effect, so Continue alone is never a boundary.
+type Call struct {
+	PID      int // of the calling thread, as the host numbers it
+	listener *os.File
+	notification
+}
+
+// A Connect is a connect(2) to an IP address.
+type Connect struct {
+	*Call
+	To netip.AddrPort // an IPv4-mapped address is left as it is
+}
+
+func (s *Sandbox) serveCalls(fd int) {
+	// Only a hint, and unknown before Linux 6.6: hand the processor straight over.
+	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	listener := os.NewFile(uintptr(fd), "seccomp")
+	defer listener.Close()
+	limited := false
+	for fds := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}; ; {
+		if _, err := unix.Poll(fds, -1); errors.Is(err, unix.EINTR) {
+			continue
+		} else if err != nil || fds[0].Revents&unix.POLLHUP != 0 {
+			return
+		}
+		c := &Call{listener: listener}
+		if fds[0].Revents&unix.POLLIN == 0 || c.control(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notification)) != nil {
+			continue // the caller was interrupted or killed
+		}
+		c.PID = int(c.pid)
+		// The first call is the command's own exec. Limiting it there spares PID 1's threads.
+		if !limited {
+			if err := s.limitProcesses(c.PID); err != nil {
+				c.Fail(unix.EAGAIN)
+				continue
+			}
+			limited = true
+		}
+		s.dispatch(c)
+	}
+}
+
+func (s *Sandbox) dispatch(c *Call) {
+	switch {
+	case c.number == unix.SYS_CONNECT && s.spec.OnConnect != nil:
+		if to, ok := c.destination(); ok {
+			s.spec.OnConnect(&Connect{Call: c, To: to})
+			return
+		}
+	case c.number == unix.SYS_LISTEN && s.spec.OnListen != nil:
+		s.spec.OnListen(c)
+		return
+	case (c.number == unix.SYS_EXECVE || c.number == unix.SYS_EXECVEAT) && s.spec.OnExec != nil:
+		if exec, errno := readExec(c); errno != 0 {
+			c.Fail(errno)
+		} else {
+			s.spec.OnExec(exec)
+		}
+		return
+	}
+	c.Continue()
+}
+
+// control goes through the *os.File, so that a late answer cannot reach a reused descriptor.
+func (c *Call) control(request uintptr, argument unsafe.Pointer) error {
+	raw, err := c.listener.SyscallConn()
+	if err != nil {
+		return err
+	}
+	errno := unix.EINTR
+	for errno == unix.EINTR && err == nil {
+		err = raw.Control(func(fd uintptr) { _, _, errno = unix.Syscall(unix.SYS_IOCTL, fd, request, uintptr(argument)) })
+	}
+	if err == nil && errno != 0 {
+		return errno
+	}
+	return err
+}
+
+func (c *Call) answer(r response) bool {
+	r.id = c.id
+	return c.control(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&r)) == nil
+}
+
+// Continue lets the kernel carry the call out. It reports whether the caller was still waiting.
+func (c *Call) Continue() bool {
+	return c.answer(response{flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE})
+}
+
+// Return makes the call succeed without carrying it out.
+func (c *Call) Return() bool { return c.answer(response{}) }
+
+// Fail makes the call return errno.
+func (c *Call) Fail(errno syscall.Errno) bool { return c.answer(response{errno: -int32(errno)}) }
+
+// Waiting reports whether the caller still waits, and so whether PID is still its own.
+func (c *Call) Waiting() bool {
+	return c.control(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&c.id)) == nil
+}
+
+// Argument returns the call's nth argument, as an int.
+func (c *Call) Argument(n int) int { return int(int32(c.args[n])) }
+
+// Descriptor returns a copy of one of the caller's descriptors, to be closed.
+func (c *Call) Descriptor(fd int) (int, error) {
+	process, err := unix.PidfdOpen(c.PID, 0)
+	if err != nil {
+		process, err = unix.PidfdOpen(c.Process(), 0) // the caller is not its process's first thread
+	}
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(process)
+	if !c.Waiting() {
+		return -1, unix.ESRCH
+	}
+	return unix.PidfdGetfd(process, fd, 0)
+}
+
+// Process returns the id of the process that the calling thread belongs to, or 0 if it is gone.
+func (c *Call) Process() int {
+	status, _ := os.ReadFile(c.proc("status"))
+	_, rest, _ := bytes.Cut(status, []byte("\nTgid:\t"))
+	id, _, _ := bytes.Cut(rest, []byte("\n"))
+	pid, _ := strconv.Atoi(string(id))
+	return pid
+}
+
+// Tell writes text to the caller's stderr. It can block, as any write can.
+func (c *Call) Tell(text string) {
+	if stderr, err := c.Descriptor(2); err == nil {
+		_, _ = unix.Write(stderr, []byte(text))
+		closeAll(stderr)
+	}
+}
+
+func (c *Call) proc(name string) string { return fmt.Sprintf("/proc/%d/%s", c.PID, name) }
+
+// read copies from the caller's memory.
+func (c *Call) read(address uint64, into []byte) bool {
+	local := unix.Iovec{Base: &into[0], Len: uint64(len(into))}
+	n, err := unix.ProcessVMReadv(c.PID, []unix.Iovec{local}, []unix.RemoteIovec{{Base: uintptr(address), Len: len(into)}}, 0)
+	return err == nil && n == len(into)
+}
+
+func (c *Call) destination() (netip.AddrPort, bool) {
+	const shortestInet6 = 24 // without a scope id
+	address := make([]byte, min(max(c.Argument(2), 0), shortestInet6))
+	if len(address) < unix.SizeofSockaddrInet4 || !c.read(c.args[1], address) {
+		return netip.AddrPort{}, false
+	}
+	port := binary.BigEndian.Uint16(address[2:])
+	switch family := binary.NativeEndian.Uint16(address); {
+	case family == unix.AF_INET:
+		return netip.AddrPortFrom(netip.AddrFrom4([4]byte(address[4:])), port), true
+	case family == unix.AF_INET6 && len(address) == shortestInet6:
+		return netip.AddrPortFrom(netip.AddrFrom16([16]byte(address[8:])), port), true
+	}
+	return netip.AddrPort{}, false
+}

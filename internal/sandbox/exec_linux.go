@@ -1,0 +1,200 @@
+package sandbox
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// chunk divides every page size, so a read of one never crosses into an unmapped page.
+	chunk = 4096
+	// maxArguments is the most that the kernel takes for arguments and environment together.
+	maxArguments = 6 << 20
+)
+
+// An Exec is an execve(2) of a program that exists. Its paths are as the caller sees them.
+type Exec struct {
+	*Call
+	Path     string // as given
+	Resolved string // absolute, with no link
+	Argv     []string
+	envp     uint64
+	memory   memory
+}
+
+// readExec copies an exec's arguments, or returns the error that the caller gets instead.
+func readExec(c *Call) (*Exec, syscall.Errno) {
+	dir, args := unix.AT_FDCWD, c.args[:]
+	if c.number == unix.SYS_EXECVEAT {
+		dir, args = c.Argument(0), c.args[1:]
+	}
+	e := &Exec{Call: c, envp: args[2], memory: memory{call: c}}
+	var errno syscall.Errno
+	if e.Path, errno = e.memory.string(args[0]); errno != 0 {
+		return nil, errno
+	}
+	var err error
+	if e.Resolved, err = e.resolve(dir, e.Path); err != nil {
+		if errno, ok := errors.AsType[syscall.Errno](err); ok {
+			return nil, errno
+		}
+		return nil, unix.EACCES
+	}
+	e.Argv, errno = e.memory.strings(args[1])
+	return e, errno
+}
+
+// Environ returns the environment that the program would get.
+func (e *Exec) Environ() []string {
+	env, _ := e.memory.strings(e.envp)
+	return env
+}
+
+// Dir returns the caller's working folder.
+func (c *Call) Dir() (string, error) { return readlink(c.proc("cwd")) }
+
+// Resolve follows the links in path, as the caller would.
+func (c *Call) Resolve(path string) (string, error) { return c.resolve(unix.AT_FDCWD, path) }
+
+func (c *Call) resolve(dir int, path string) (string, error) {
+	fd, err := c.locate(dir, path)
+	if err != nil {
+		return "", err
+	}
+	return pathOf(fd)
+}
+
+// locate returns an O_PATH descriptor for a path in the caller's view.
+func (c *Call) locate(dir int, path string) (int, error) {
+	const flags = unix.O_PATH | unix.O_CLOEXEC
+	// "self" would mean the supervisor here.
+	for _, prefix := range []string{"/proc/self/fd/", "/dev/fd/"} {
+		if rest, ok := strings.CutPrefix(path, prefix); ok {
+			number, rest, _ := strings.Cut(rest, "/")
+			if fd, err := strconv.Atoi(number); err == nil {
+				dir, path = fd, rest
+			}
+		}
+	}
+	if path == "/proc/self/exe" || path == "/proc/thread-self/exe" {
+		return unix.Open(c.proc("exe"), flags, 0)
+	}
+	if !strings.HasPrefix(path, "/") {
+		var base string
+		var err error
+		switch {
+		case dir == unix.AT_FDCWD && path == "":
+			return -1, unix.ENOENT
+		case dir == unix.AT_FDCWD:
+			base, err = c.Dir()
+		case path == "":
+			return c.Descriptor(dir)
+		default:
+			if dir, err = c.Descriptor(dir); err == nil {
+				base, err = pathOf(dir)
+			}
+		}
+		if err != nil {
+			return -1, err
+		}
+		path = base + "/" + path
+	}
+	root, err := unix.Open(c.proc("root"), flags, 0)
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(root)
+	how := &unix.OpenHow{Flags: flags, Resolve: unix.RESOLVE_IN_ROOT}
+	fd, err := unix.Openat2(root, path, how)
+	// EAGAIN: a rename anywhere on the machine raced with a "..".
+	for tries := 0; errors.Is(err, unix.EAGAIN) && tries < 100; tries++ {
+		fd, err = unix.Openat2(root, path, how)
+	}
+	if errors.Is(err, unix.EXDEV) && strings.HasPrefix(path, "/proc/") && !strings.Contains(path, "..") {
+		return unix.Openat(root, path[1:], flags, 0) // such as /proc/7/exe
+	}
+	return fd, err
+}
+
+// pathOf names an open file, and closes it.
+func pathOf(fd int) (string, error) {
+	defer unix.Close(fd)
+	return readlink("/proc/self/fd/" + strconv.Itoa(fd))
+}
+
+func readlink(path string) (string, error) {
+	var buffer [unix.PathMax]byte
+	n, err := unix.Readlink(path, buffer[:])
+	return string(buffer[:max(n, 0)]), err
+}
+
+// memory reads a caller's memory in chunks, since arguments lie close together.
+type memory struct {
+	call   *Call
+	chunks map[uint64][]byte
+}
+
+// from returns the bytes from address to the end of its chunk.
+func (m *memory) from(address uint64) []byte {
+	start := address &^ (chunk - 1)
+	data, ok := m.chunks[start]
+	if !ok {
+		if data = make([]byte, chunk); !m.call.read(start, data) {
+			return nil
+		}
+		if m.chunks == nil || len(m.chunks) > 2*maxArguments/chunk {
+			m.chunks = map[uint64][]byte{}
+		}
+		m.chunks[start] = data
+	}
+	return data[address-start:]
+}
+
+func (m *memory) string(address uint64) (string, syscall.Errno) {
+	var text []byte
+	for len(text) < maxArguments {
+		data := m.from(address + uint64(len(text)))
+		if data == nil {
+			return "", unix.EFAULT
+		}
+		part, _, ended := bytes.Cut(data, []byte{0})
+		if text = append(text, part...); ended {
+			return string(text), 0
+		}
+	}
+	return "", unix.E2BIG
+}
+
+// strings reads a null-terminated array of strings.
+func (m *memory) strings(address uint64) ([]string, syscall.Errno) {
+	const pointerSize = 8
+	var list []string
+	for size := 0; address != 0; address += pointerSize {
+		pointer := m.from(address)
+		if pointer != nil && len(pointer) < pointerSize {
+			pointer = append(bytes.Clone(pointer), m.from(address+uint64(len(pointer)))...)
+		}
+		if len(pointer) < pointerSize {
+			return nil, unix.EFAULT
+		}
+		target := binary.NativeEndian.Uint64(pointer)
+		if target == 0 {
+			break
+		}
+		s, errno := m.string(target)
+		if errno != 0 {
+			return nil, errno
+		}
+		if size += pointerSize + len(s) + 1; size > maxArguments {
+			return nil, unix.E2BIG
+		}
+		list = append(list, s)
+	}
+	return list, 0
+}

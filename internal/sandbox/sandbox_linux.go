@@ -1,0 +1,303 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// A Spec says what to run, and all that it may reach.
+type Spec struct {
+	Argv   []string
+	Env    []string // the whole environment; its PATH finds Argv[0]
+	Dir    string
+	Mounts []Mount
+	Limits Limits
+
+	// Stdio are the only descriptors passed on; nil is /dev/null. A terminal
+	// is replaced by one of the sandbox's own, and relayed.
+	Stdio [3]*os.File
+
+	// Foreground makes the sandbox stand in for this process: it gets the
+	// process's signals, and suspends it when suspended.
+	Foreground bool
+
+	// Each callback must answer its call, and should move to another goroutine
+	// before it waits for anything. A nil callback lets the call go on; the
+	// sandbox has no route out all the same.
+	OnExec    func(*Exec)
+	OnConnect func(*Connect)
+	OnListen  func(*Call)
+}
+
+// A Sandbox is one set of namespaces. Call New, Build, Start, Wait and Close, in that order.
+type Sandbox struct {
+	spec     Spec
+	who      identity
+	spawned  chan error
+	pid      int
+	events   wire
+	streams  *streams
+	terminal *Terminal
+	groups   []*cgroup
+	signals  chan os.Signal
+	notified sync.WaitGroup
+
+	mu       sync.Mutex // one request at a time
+	requests wire
+	closed   bool
+}
+
+// A NotRunError reports that the sandbox was built, but the command could not be executed.
+type NotRunError struct {
+	Program string
+	Errno   syscall.Errno
+}
+
+func (e *NotRunError) Error() string { return fmt.Sprintf("%s: %v", e.Program, e.Errno) }
+
+// New begins to make namespaces, which takes long enough to be worth doing
+// while the caller works out the Spec.
+func New() *Sandbox {
+	s := &Sandbox{spawned: make(chan error, 1)}
+	go func() { s.spawned <- s.spawn() }()
+	return s
+}
+
+// Start makes a sandbox and starts its command.
+func Start(spec Spec) (*Sandbox, error) {
+	s := New()
+	err := s.Build(spec)
+	if err == nil {
+		err = s.Start()
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Sandbox) spawn() error {
+	requests, theirRequests, err := newWires()
+	if err != nil {
+		return err
+	}
+	defer closeAll(int(theirRequests))
+	events, theirEvents, err := newWires()
+	if err != nil {
+		closeAll(int(requests))
+		return err
+	}
+	defer closeAll(int(theirEvents))
+	const none = ^uintptr(0)
+	pid, err := syscall.ForkExec("/proc/self/exe", []string{initName}, &syscall.ProcAttr{
+		Env:   []string{"GOMAXPROCS=2"},
+		Files: []uintptr{none, none, 2, requestWire: uintptr(theirRequests), eventWire: uintptr(theirEvents)},
+		Sys: &syscall.SysProcAttr{
+			Setsid:     true,
+			Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWNET,
+			// Ambient, to outlast the exec: the id maps are written only later.
+			AmbientCaps: []uintptr{
+				unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP,
+				unix.CAP_SETUID, unix.CAP_SETGID, unix.CAP_DAC_OVERRIDE, unix.CAP_KILL,
+			},
+		},
+	})
+	if err != nil {
+		closeAll(int(requests), int(events))
+		return fmt.Errorf("cannot make a user namespace: %w", err)
+	}
+	s.pid, s.requests, s.events = pid, requests, events
+	return nil
+}
+
+// Build makes the file system and applies the limits. Nothing of the Spec's runs yet.
+func (s *Sandbox) Build(spec Spec) error {
+	s.spec = spec
+	if spec.Foreground {
+		s.catchSignals()
+	}
+	err := <-s.spawned
+	close(s.spawned)
+	if _, nested := os.Stat(emptyFolder); nested == nil {
+		return errNested
+	}
+	if err != nil {
+		return explain(err)
+	}
+	p, err := s.makePlan(os.Geteuid() == 0)
+	if errors.Is(err, errCannotShed) {
+		// Id maps are written once, so this takes new namespaces.
+		s.release()
+		if err = s.spawn(); err == nil {
+			p, err = s.makePlan(false)
+		}
+	}
+	if err != nil {
+		return explain(err)
+	}
+	defer p.closeTrees()
+	if s.streams, err = newStreams(spec.Stdio, s.who); err != nil {
+		return err
+	}
+	p.stdio, p.onTTY = s.streams.inside, s.streams.onTTY
+	if err := s.joinCgroups(); err != nil {
+		return err
+	}
+	handles, err := s.requests.ask(p.encode())
+	s.streams.handedOver()
+	if err != nil {
+		return explain(err)
+	}
+	s.notified.Go(func() { s.serveCalls(handles[0]) })
+	if len(handles) > 1 {
+		s.terminal, err = newTerminal(handles[1], s.streams)
+	}
+	return err
+}
+
+func (s *Sandbox) makePlan(shed bool) (*plan, error) {
+	s.who = ownIdentity()
+	if shed {
+		s.who = identity{shed: true}
+		s.who.uid, s.who.gid = User(s.spec.Dir)
+	}
+	p := &plan{
+		argv: s.spec.Argv, env: s.spec.Env, dir: s.spec.Dir, who: s.who, time: s.spec.Limits.Time,
+		mounts:  append(inOrder(s.spec.Mounts), procCovers(s.who)...),
+		network: s.spec.OnConnect != nil || s.spec.OnListen != nil,
+	}
+	p.trees = slices.Repeat([]int{-1}, len(p.mounts))
+	err := s.who.assign(s.pid)
+	if !shed {
+		return p, err
+	}
+	if err != nil || p.mapTrees(s.pid) != nil {
+		p.closeTrees()
+		return nil, errCannotShed
+	}
+	return p, nil
+}
+
+func (p *plan) closeTrees() {
+	closeAll(slices.DeleteFunc(p.trees, func(fd int) bool { return fd < 0 })...)
+}
+
+// KeepsRoot reports whether the host sees the built sandbox as root. See identity.
+func (s *Sandbox) KeepsRoot() bool { return s.who.machineRoot }
+
+// Terminal returns the relay of a built sandbox, or nil if none of its stdio is a terminal.
+func (s *Sandbox) Terminal() *Terminal { return s.terminal }
+
+// Start starts the command.
+func (s *Sandbox) Start() error {
+	s.streams.start()
+	if s.terminal != nil {
+		s.terminal.start()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.signals != nil {
+		go s.forwardSignals()
+	}
+	return s.requests.send(newMessage(opStart))
+}
+
+// Wait returns when every process of the command is gone and its output is delivered.
+func (s *Sandbox) Wait() (Exit, error) {
+	defer func() {
+		if s.terminal != nil {
+			s.terminal.finish()
+		}
+		s.streams.finish()
+	}()
+	for {
+		o, m, err := s.events.receive()
+		switch {
+		case err != nil:
+			// PID 1 was killed, and everything inside with it.
+			return Exit{Status: 128 + int(unix.SIGKILL), OutOfMemory: s.outOfMemory()}, nil
+		case o == opNotRun:
+			return Exit{}, &NotRunError{Program: s.spec.Argv[0], Errno: syscall.Errno(m.int())}
+		case o == opExited:
+			return Exit{Status: m.int(), TimedOut: m.bool(), OutOfMemory: s.outOfMemory()}, nil
+		case o == opStopped:
+			s.suspend()
+		}
+	}
+}
+
+var errEnded = errors.New("the sandbox has ended")
+
+func (s *Sandbox) ask(m *message) ([]int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, errEnded
+	}
+	return s.requests.ask(m)
+}
+
+// Signal sends a signal to the command's process group.
+func (s *Sandbox) Signal(signal syscall.Signal) {
+	_, _ = s.ask(newMessage(opSignal).addInt(int(signal)))
+}
+
+// Kill ends every process of the command.
+func (s *Sandbox) Kill() { _, _ = s.ask(newMessage(opFreeze).addInt(int(unix.SIGKILL))) }
+
+// Mount applies a Hide or a Pin to a started sandbox.
+func (s *Sandbox) Mount(m Mount) error {
+	_, err := s.ask(newMessage(opMount).addMount(m))
+	return err
+}
+
+// Socket returns a new socket in the network namespace of a started sandbox.
+// No port is privileged there.
+func (s *Sandbox) Socket(domain, kind int) (int, error) {
+	fds, err := s.ask(newMessage(opSocket).addInt(domain).addInt(kind))
+	if err != nil {
+		return -1, err
+	}
+	return fds[0], nil
+}
+
+// Close ends the sandbox if it still runs, and frees what it held.
+func (s *Sandbox) Close() {
+	<-s.spawned
+	if s.pid != 0 {
+		// Also wakes a request that is under way.
+		_ = unix.Kill(s.pid, unix.SIGKILL)
+	}
+	s.mu.Lock()
+	s.closed = true
+	s.release()
+	s.mu.Unlock()
+	s.notified.Wait()
+	if s.streams != nil {
+		s.streams.close()
+	}
+	for _, group := range s.groups {
+		group.remove()
+	}
+}
+
+// release ends PID 1 and waits for it.
+func (s *Sandbox) release() {
+	if s.pid == 0 {
+		return
+	}
+	closeAll(int(s.requests), int(s.events))
+	for {
+		if _, err := unix.Wait4(s.pid, nil, 0, nil); !errors.Is(err, unix.EINTR) {
+			break
+		}
+	}
+	s.pid = 0
+}
