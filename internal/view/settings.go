@@ -1,0 +1,116 @@
+package view
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"linde.example/linde/internal/operator"
+)
+
+// Settings that programs also take from the environment, and their keys in a file.
+var (
+	goVariables  = []string{"GOPROXY", "GONOPROXY", "GOPRIVATE", "GOSUMDB", "GONOSUMDB", "GOINSECURE", "GOFLAGS", "GOTOOLCHAIN", "CGO_ENABLED"}
+	npmVariables = []string{"npm_config_registry", "NPM_CONFIG_REGISTRY"}
+	pipVariables = []string{"PIP_INDEX_URL"}
+)
+
+// hostOnlyKeys name places and proxies of the host's, which do not exist inside.
+var hostOnlyKeys = []string{
+	"gocache", "gomodcache", "gopath", "gobin", "gotmpdir", "cache", "cache-dir", "prefix", "tmp", "store-dir", "target-dir",
+	"proxy", "https-proxy", "cafile", "cainfo", "cert", "certfile", "client-cert", "username", "email", "otp",
+}
+
+// toolSettings keeps the operator's choices for Go, npm, pip, cargo and asdf, such as a registry.
+func (v *View) toolSettings() []setting {
+	config := operator.XDG("XDG_CONFIG_HOME", v.Dirs.Home, ".config")
+	home := func(name string) string { return filepath.Join(v.Dirs.Home, name) }
+	return slices.DeleteFunc([]setting{
+		{".config/go/env", withoutSecrets(v.read(filepath.Join(config, "go/env")) + assignments(goVariables, ""))},
+		{".npmrc", withoutSecrets(v.read("/etc/npmrc") + v.read(home(".npmrc")) + assignments(npmVariables, "registry"))},
+		{".config/pip/pip.conf", withoutSecrets(v.pipSettings(filepath.Join(config, "pip/pip.conf"), home(".pip/pip.conf"), "/etc/pip.conf"))},
+		{".cargo/config.toml", withoutSecrets(v.read(filepath.Join(operator.XDG("CARGO_HOME", v.Dirs.Home, ".cargo"), "config.toml")))},
+		{".tool-versions", []byte(v.read(home(".tool-versions")))},
+	}, func(s setting) bool { return len(s.Content) == 0 })
+}
+
+// pipSettings takes the first source that says anything, since pip refuses a repeated section.
+func (v *View) pipSettings(files ...string) string {
+	if index := assignments(pipVariables, "index-url"); index != "" {
+		return "[global]\n" + index
+	}
+	for _, file := range files {
+		if text := v.read(file); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+// read returns a text file of the operator's, ending in a line break, or nothing.
+func (v *View) read(path string) string {
+	if !exists(path) {
+		return ""
+	}
+	resolved, _, ok := v.trace(path)
+	if !ok || withinAny(v.Deny, resolved) {
+		return ""
+	}
+	text, _ := os.ReadFile(resolved)
+	if len(text) == 0 {
+		return ""
+	}
+	return strings.TrimSuffix(strings.TrimPrefix(string(text), "\ufeff"), "\n") + "\n"
+}
+
+// assignments writes the variables that are set as lines of a file, under key or their own name.
+func assignments(variables []string, key string) (lines string) {
+	for _, name := range variables {
+		if value := os.Getenv(name); value != "" && !strings.Contains(value, "\n") {
+			if key != "" {
+				name = key
+			}
+			lines += name + "=" + value + "\n"
+		}
+	}
+	return lines
+}
+
+// withoutSecrets filters a file of "key = value" lines. Comments go too: old tokens are kept in them.
+func withoutSecrets(text string) (kept []byte) {
+	for line := range strings.Lines(text) {
+		key, value, _ := strings.Cut(line, "=")
+		key = strings.ToLower(strings.TrimSpace(key))
+		if key == "" || key[0] == '#' || key[0] == ';' || secretName(key) || slices.Contains(hostOnlyKeys, key) ||
+			strings.Contains(value, "{") && secretName(strings.ToLower(value)) {
+			continue
+		}
+		kept = append(kept, withoutUserinfo(strings.TrimRight(line, "\r\n"))+"\n"...)
+	}
+	return kept
+}
+
+// secretName reports whether a lower-case key suggests a credential.
+func secretName(key string) bool {
+	return strings.HasSuffix(key, "key") || strings.HasSuffix(key, "keyfile") || strings.HasSuffix(key, "pass") ||
+		slices.ContainsFunc([]string{"token", "secret", "password", "passwd", "credential", "_auth", "goauth", "authorization", "cookie"},
+			func(word string) bool { return strings.Contains(key, word) })
+}
+
+// withoutUserinfo takes the user and password out of every URL in text. An ssh
+// URL keeps a bare user, which is a name and not a token.
+func withoutUserinfo(text string) string {
+	before, rest, found := strings.Cut(text, "://")
+	if !found {
+		return text
+	}
+	authority := rest
+	if end := strings.IndexAny(rest, "/ \t"); end >= 0 {
+		authority = rest[:end]
+	}
+	if at := strings.LastIndex(authority, "@"); at >= 0 && (!strings.HasSuffix(before, "ssh") || strings.Contains(authority[:at], ":")) {
+		rest = rest[at+1:]
+	}
+	return before + "://" + withoutUserinfo(rest)
+}

@@ -1,0 +1,106 @@
+package view
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"linde.example/linde/internal/sandbox"
+)
+
+var systemPaths = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system"}
+
+// /etc also holds keys, passwords and service tokens, so only what programs
+// need in order to run is shown: these names, and names with these prefixes.
+var (
+	etcNames = []string{
+		"alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "timezone", "os-release", "debian_version",
+		"services", "protocols", "mime.types", "shells", "inputrc", "terminfo", "fonts", "manpath.config", "groff",
+		"bash.bashrc", "bashrc", "zsh", "vim", "vimrc", "nanorc", "ca-certificates", "crypto-policies",
+		"perl", "php", "R", "mono", "texmf", "xml", "chromium.d", "postgresql-common", "clang",
+	}
+	etcPrefixes = []string{"java", "python", "ld-musl-", "ImageMagick"}
+	etcDeeper   = []string{
+		"ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ssh/ssh_known_hosts", "maven/m2.conf", "maven/logging",
+		"pki/ca-trust", "pki/java", "pki/tls/certs", "pki/tls/cert.pem", "pki/tls/openssl.cnf",
+	}
+)
+
+// profile stands in for the system's, which may export secrets and resets PATH.
+const profile = `if [ -n "${BASH-}" ] && [ -n "${PS1-}" ] && [ -f /etc/bash.bashrc ]; then . /etc/bash.bashrc; fi` + "\n"
+
+func (v *View) addSystem() {
+	for _, path := range systemPaths {
+		v.addSystemPath(path)
+	}
+	etc := names("/etc")
+	for _, name := range etc {
+		if slices.Contains(etcNames, name) || slices.ContainsFunc(etcPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+			v.addSystemPath("/etc/" + name)
+		}
+	}
+	for _, path := range etcDeeper {
+		if top, _, _ := strings.Cut(path, "/"); slices.Contains(etc, top) {
+			v.addSystemPath("/etc/" + path)
+		}
+	}
+	v.hideCredentials("/usr")
+	v.hideCredentials("/usr/local")
+	user := v.userName()
+	for _, file := range [][2]string{
+		{"passwd", fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", user, v.UID, v.GID, v.Home)},
+		{"group", fmt.Sprintf("%s:x:%d:\nnogroup:x:65534:\n", user, v.GID)},
+		{"hosts", "127.0.0.1 localhost linde\n::1 localhost ip6-localhost\n"},
+		{"resolv.conf", "nameserver 127.0.0.53\n"},
+		{"nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n"},
+		{"profile", profile},
+	} {
+		v.add(sandbox.Mount{Kind: sandbox.File, Target: "/etc/" + file[0], Source: file[1]})
+	}
+}
+
+// addSystemPath shows a file or folder of the machine's, or repeats its link.
+func (v *View) addSystemPath(path string) {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return
+	}
+	source := path
+	if info.Mode()&fs.ModeSymlink != 0 {
+		if source, err = filepath.EvalSymlinks(path); err != nil {
+			return
+		}
+		if strings.HasPrefix(source, "/usr/") {
+			v.add(sandbox.Mount{Kind: sandbox.Link, Target: path, Source: source})
+			return
+		}
+	} else if strings.Count(path, "/") > 2 {
+		source, _ = filepath.EvalSymlinks(path)
+	}
+	v.add(sandbox.Mount{Kind: sandbox.Bind, Target: path, Source: source, System: true})
+}
+
+func (v *View) userName() string {
+	passwd, _ := os.ReadFile("/etc/passwd")
+	for line := range strings.Lines(string(passwd)) {
+		if fields := strings.SplitN(line, ":", 4); len(fields) == 4 && fields[2] == strconv.Itoa(v.UID) {
+			return fields[0]
+		}
+	}
+	return "user"
+}
+
+// names lists a folder, in no order.
+func names(dir string) []string {
+	f, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	list, _ := f.Readdirnames(-1)
+	return list
+}

@@ -1,0 +1,237 @@
+package view
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/sandbox"
+)
+
+// installMarkers, beside a bin folder, show that its parent is one installed
+// toolchain and not somebody's project: Go, conda, a venv, Node, a JDK, Python,
+// Rust, Ruby, a version manager, Volta and Homebrew.
+var installMarkers = []string{
+	"pkg/tool", "conda-meta", "pyvenv.cfg", "include/node", "lib/node_modules", "lib/jrt-fs.jar", "bin/python3-config",
+	"lib/rustlib", "lib/ruby", "shims", "tools/image", "Cellar",
+}
+
+// credentialFiles are hidden wherever a toolchain keeps them.
+var credentialFiles = []string{
+	"credentials", "credentials.toml", "credentials.json", "auth.json", "token", ".env", ".netrc", ".git-credentials",
+	".npmrc", "npmrc", ".pypirc", "pip.conf", ".condarc", "condarc", "settings.xml",
+}
+
+// An installDir is a PATH folder in HOME into which `go install` and its like
+// write. The operator's is mounted beside it, and its programs are linked in,
+// so that the task can install its own without touching the operator's.
+type installDir struct {
+	name     string // relative to HOME
+	programs []string
+}
+
+var installDirNames = []string{"go/bin", ".cargo/bin", ".local/bin", ".bun/bin", ".deno/bin"}
+
+const besideSuffix = ".host"
+
+// addToolchains shows the programs on PATH with what they need to run, and returns the task's PATH.
+func (v *View) addToolchains(operatorPath string) (path []string) {
+	for _, dir := range filepath.SplitList(operatorPath) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		if dir = filepath.Clean(dir); slices.Contains(path, dir) {
+			continue
+		}
+		path = append(path, dir)
+		if name, _ := filepath.Rel(v.Home, dir); slices.Contains(installDirNames, name) && v.addInstallDir(dir, name) {
+			continue
+		}
+		if resolved, ok := v.follow(dir); ok {
+			v.addBin(resolved)
+		}
+	}
+	if len(path) == 0 {
+		return []string{"/usr/local/bin", "/usr/bin", "/bin"}
+	}
+	return path
+}
+
+func (v *View) addInstallDir(dir, name string) bool {
+	resolved, links, ok := v.trace(dir)
+	if !ok || len(links) > 0 || v.HomeID == "" || withinAny(v.Read, dir) {
+		return false
+	}
+	v.add(sandbox.Mount{Kind: sandbox.Bind, Target: dir + besideSuffix, Source: resolved})
+	v.installDirs = append(v.installDirs, installDir{name: name, programs: v.addPrograms(dir)})
+	v.addLibraries(filepath.Dir(dir))
+	return true
+}
+
+// addBin shows one folder of programs.
+func (v *View) addBin(dir string) {
+	prefix := filepath.Dir(dir)
+	switch {
+	case dir == "/usr/local/bin":
+		v.addPrograms(dir)
+	case v.Shows(dir):
+	case v.isInstallation(prefix) && v.show(prefix):
+		v.hideCredentials(prefix)
+		if exists(filepath.Join(prefix, "pyvenv.cfg")) {
+			v.addProgram(filepath.Join(dir, "python"))
+		}
+	case v.show(dir):
+		v.addPrograms(dir)
+		if filepath.Base(dir) == "bin" {
+			v.addLibraries(prefix)
+		}
+	}
+}
+
+func (v *View) isInstallation(prefix string) bool {
+	return slices.ContainsFunc(installMarkers, func(marker string) bool { return exists(filepath.Join(prefix, marker)) })
+}
+
+// addLibraries shows what the programs of prefix/bin may load.
+func (v *View) addLibraries(prefix string) {
+	if prefix == v.Home || exists(filepath.Join(prefix, ".git")) {
+		return
+	}
+	dirs := []string{"lib", "lib64", "libexec", "include", "share"}
+	if strings.HasPrefix(filepath.Base(prefix), ".") {
+		// These hold the operator's data too, as ~/.local/share does.
+		dirs = []string{"lib", "libexec"}
+	}
+	for _, name := range dirs {
+		if dir := filepath.Join(prefix, name); exists(dir) {
+			if resolved, ok := v.follow(dir); ok {
+				v.show(resolved)
+			}
+		}
+	}
+}
+
+// addPrograms follows the links in a folder of programs, hides any credentials there, and lists the rest.
+func (v *View) addPrograms(dir string) (programs []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		switch {
+		case slices.Contains(credentialFiles, entry.Name()):
+			v.Hide(path)
+			continue
+		case entry.Name() == "rustup":
+			v.addRustup()
+		case entry.Type()&fs.ModeSymlink != 0:
+			if to, _ := os.Readlink(path); strings.Contains(to, "/") {
+				v.addProgram(path)
+			}
+		}
+		programs = append(programs, entry.Name())
+	}
+	return programs
+}
+
+// addProgram shows the program that a link leads to, with its package.
+func (v *View) addProgram(link string) {
+	to, err := os.Readlink(link)
+	if err != nil {
+		return
+	}
+	if !filepath.IsAbs(to) {
+		to = filepath.Join(filepath.Dir(link), to)
+	}
+	if strings.HasPrefix(to, "/usr/") {
+		return
+	}
+	program, ok := v.follow(to)
+	if info, err := os.Stat(program); !ok || err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 || v.Shows(program) {
+		return
+	}
+	if before, _, found := strings.Cut(program, "/node_modules/"); found {
+		v.show(before + "/node_modules")
+	} else if dir := filepath.Dir(program); filepath.Base(dir) == "bin" {
+		v.addBin(dir)
+	} else {
+		v.show(program)
+	}
+}
+
+func (v *View) addRustup() {
+	if dir, ok := v.follow(operator.XDG("RUSTUP_HOME", v.Dirs.Home, ".rustup")); ok {
+		v.show(dir)
+	}
+}
+
+// show mounts a toolchain's file or folder read-only, unless that would show much more than a toolchain.
+func (v *View) show(path string) bool {
+	if v.Shows(path) {
+		return true
+	}
+	for _, personal := range []string{v.Dirs.Home, v.Dirs.State, v.Dirs.Config, v.Workspace, "/tmp", "/etc", "/run", filepath.Join(v.Dirs.Home, ".local")} {
+		if operator.Within(path, personal) {
+			return false
+		}
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return false
+	}
+	public := info.Mode()&0o005 == 0o005 && !operator.Within(v.Dirs.Home, path)
+	v.add(sandbox.Mount{Kind: sandbox.Bind, Target: path, Source: path, System: public})
+	return true
+}
+
+func (v *View) hideCredentials(prefix string) {
+	for _, dir := range []string{prefix, prefix + "/etc"} {
+		for _, name := range names(dir) {
+			if slices.Contains(credentialFiles, name) {
+				v.Hide(filepath.Join(dir, name))
+			}
+		}
+	}
+}
+
+// follow resolves a path, and repeats inside the links that lead to it.
+func (v *View) follow(path string) (string, bool) {
+	resolved, links, ok := v.trace(path)
+	if ok {
+		v.Mounts = append(v.Mounts, links...)
+	}
+	return resolved, ok
+}
+
+// trace resolves a path one name at a time. It gives up on entering a folder
+// that a task can write, because a link there is the repository's word.
+func (v *View) trace(path string) (resolved string, links []sandbox.Mount, ok bool) {
+	const mostLinks = 40
+	resolved = "/"
+	for rest := path; rest != ""; {
+		var name string
+		name, rest, _ = strings.Cut(rest, "/")
+		next := filepath.Join(resolved, name)
+		if operator.Within(v.Workspace, next) || withinAny(v.Write, next) || len(links) > mostLinks {
+			return "", nil, false
+		}
+		if next == resolved {
+			continue
+		}
+		info, err := os.Lstat(next)
+		if err != nil {
+			return "", nil, false
+		}
+		if info.Mode()&fs.ModeSymlink == 0 {
+			resolved = next
+			continue
+		}
+		to, _ := os.Readlink(next)
+		links = append(links, sandbox.Mount{Kind: sandbox.Link, Target: next, Source: to})
+		if rest = to + "/" + rest; filepath.IsAbs(to) {
+			resolved = "/"
+		}
+	}
+	return resolved, links, true
+}
