@@ -53,17 +53,20 @@ func runInit() {
 		requestWire.reply(fmt.Errorf("cannot use a user namespace: %w", early))
 		return
 	}
-	t, handles, err := setUp(p)
+	t, err := enterRoot(p)
+	if err != nil {
+		requestWire.reply(err)
+		return
+	}
+	handles, err := confine(p)
 	requestWire.reply(err, handles...)
 	if err != nil {
 		return
 	}
-	// The supervisor sets the terminal up, and says when the command may start.
-	if _, _, err := requestWire.receive(); err != nil {
-		return
-	}
+	serve(t, 0) // until the supervisor is ready for the command
 	pid, err := startCommand(p)
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+	if err != nil {
+		errno, _ := errors.AsType[syscall.Errno](err)
 		_ = eventWire.send(newMessage(opNotRun).addInt(int(errno)))
 		return
 	}
@@ -71,30 +74,27 @@ func runInit() {
 	reap(pid, p.time)
 }
 
-// setUp confines this thread. It returns the seccomp listener, then the
-// terminal's master side if there is one.
-func setUp(p *plan) (*tree, []int, error) {
-	t, err := enterRoot(p)
-	if err != nil {
-		return nil, nil, err
-	}
+// confine filters this thread's system calls. It returns the seccomp listener,
+// then the terminal's master side if there is one.
+func confine(p *plan) ([]int, error) {
 	handles := []int{-1}
 	if p.onTTY != [3]bool{} {
 		master, err := openTerminal(p)
 		if err != nil {
-			return nil, nil, fmt.Errorf("cannot open a terminal: %w", err)
+			return nil, fmt.Errorf("cannot open a terminal: %w", err)
 		}
 		handles = append(handles, master)
 	}
-	// Not dumpable, so that nothing inside can read this process or use its descriptors.
-	if err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), dropPrivileges()); err != nil {
-		return nil, nil, fmt.Errorf("cannot drop privileges: %w", err)
-	}
 	if err := unix.Chdir(p.dir); err != nil {
-		return nil, nil, fmt.Errorf("cannot enter %s: %w", p.dir, err)
+		return nil, fmt.Errorf("cannot enter %s: %w", p.dir, err)
 	}
+	// Not dumpable, so that nothing inside can read this process or use its descriptors.
+	if err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), forbidPrivileges()); err != nil {
+		return nil, fmt.Errorf("cannot drop privileges: %w", err)
+	}
+	var err error
 	handles[0], err = newFilter(p).install()
-	return t, handles, err
+	return handles, err
 }
 
 // openTerminal makes the session's terminal, and puts it in place of the operator's.
@@ -129,6 +129,10 @@ func startCommand(p *plan) (int, error) {
 		} else {
 			defer unix.Close(fd)
 		}
+	}
+	var noCapabilities [2]unix.CapUserData
+	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &noCapabilities[0]); err != nil {
+		return 0, err
 	}
 	path := lookPath(p.argv[0], p.env)
 	if path == "" {
@@ -166,6 +170,8 @@ func serve(t *tree, pid int) {
 			unix.Exit(0)
 		}
 		switch o {
+		case opStart:
+			return
 		case opSignal:
 			requestWire.reply(unix.Kill(-pid, unix.Signal(m.int())))
 		case opFreeze:

@@ -252,13 +252,13 @@ func (s *Sandbox) Signal(signal syscall.Signal) {
 // Kill ends every process of the command.
 func (s *Sandbox) Kill() { _, _ = s.ask(newMessage(opFreeze).addInt(int(unix.SIGKILL))) }
 
-// Mount applies a Hide or a Pin to a started sandbox.
+// Mount applies a Hide or a Pin to a built sandbox.
 func (s *Sandbox) Mount(m Mount) error {
 	_, err := s.ask(newMessage(opMount).addMount(m))
 	return err
 }
 
-// Socket returns a new socket in the network namespace of a started sandbox.
+// Socket returns a new socket in the network namespace of a built sandbox.
 // No port is privileged there.
 func (s *Sandbox) Socket(domain, kind int) (int, error) {
 	fds, err := s.ask(newMessage(opSocket).addInt(domain).addInt(kind))

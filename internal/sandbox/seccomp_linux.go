@@ -90,8 +90,8 @@ func (f filter) install() (int, error) {
 	return int(fd), nil
 }
 
-// dropPrivileges leaves this thread, and all that it starts, no capability and no way to gain one.
-func dropPrivileges() error {
+// forbidPrivileges leaves this thread, and all that it starts, no way to gain a capability.
+func forbidPrivileges() error {
 	for capability := uintptr(0); ; capability++ {
 		if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); errors.Is(err, unix.EINVAL) {
 			break
@@ -99,9 +99,5 @@ func dropPrivileges() error {
 			return err
 		}
 	}
-	var none [2]unix.CapUserData
-	return errors.Join(
-		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]),
-		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
-	)
+	return unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 }

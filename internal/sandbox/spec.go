@@ -33,7 +33,7 @@ type Mount struct {
 	Kind     MountKind
 	Target   string
 	Source   string
-	Writable bool
+	Writable bool // a writable Pin keeps the access that was there
 	// System marks files that belong to the machine rather than to the
 	// operator. Root gets only an ordinary user's access to them.
 	System bool

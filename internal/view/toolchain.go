@@ -127,7 +127,7 @@ func (v *View) addPrograms(dir string) (programs []string) {
 			v.addRustup()
 		case entry.Type()&fs.ModeSymlink != 0:
 			if to, _ := os.Readlink(path); strings.Contains(to, "/") {
-				v.addProgram(path)
+				v.addLinked(path)
 			}
 		}
 		programs = append(programs, entry.Name())
@@ -135,8 +135,7 @@ func (v *View) addPrograms(dir string) (programs []string) {
 	return programs
 }
 
-// addProgram shows the program that a link leads to, with its package.
-func (v *View) addProgram(link string) {
+func (v *View) addLinked(link string) {
 	to, err := os.Readlink(link)
 	if err != nil {
 		return
@@ -144,10 +143,14 @@ func (v *View) addProgram(link string) {
 	if !filepath.IsAbs(to) {
 		to = filepath.Join(filepath.Dir(link), to)
 	}
-	if strings.HasPrefix(to, "/usr/") {
-		return
+	if !strings.HasPrefix(to, "/usr/") {
+		v.addProgram(to)
 	}
-	program, ok := v.follow(to)
+}
+
+// addProgram shows a program, with the package that it is part of.
+func (v *View) addProgram(path string) {
+	program, ok := v.follow(path)
 	if info, err := os.Stat(program); !ok || err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 || v.Shows(program) {
 		return
 	}

@@ -5,6 +5,8 @@ package view
 
 import (
 	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,11 +17,13 @@ import (
 // Options say what a task gets beyond the system and the toolchains. Paths are absolute and hold no links.
 type Options struct {
 	Dirs      operator.Dirs
-	Workspace string   // where the task works; may be empty
-	GitDir    string   // selects the conditional parts of the operator's git settings
-	Read      []string // the workspace is in one of these two
+	Workspace string // where the task works; may be empty
+	GitDir    string // selects the conditional parts of the operator's git settings
+	Read      []string
 	Write     []string
+	ReadOnly  []string // stays so even beneath Write
 	Deny      []string
+	Program   string // a command that the operator named, which is shown like a toolchain
 	HomeID    string // tasks with the same id share a HOME; without one it is empty and not kept
 	UID, GID  int
 }
@@ -44,6 +48,9 @@ func New(o Options) (*View, error) {
 	}
 	v.addSystem()
 	path := v.addToolchains(os.Getenv("PATH"))
+	if program, err := exec.LookPath(o.Program); err == nil && filepath.IsAbs(program) {
+		v.addProgram(program)
+	}
 	if err := v.addHome(); err != nil {
 		return nil, err
 	}
@@ -57,6 +64,9 @@ func New(o Options) (*View, error) {
 	v.Mounts = slices.DeleteFunc(v.Mounts, func(m sandbox.Mount) bool {
 		return m.Kind == sandbox.Bind && !m.Writable && withinAny(o.Write, m.Target)
 	})
+	for _, dir := range o.ReadOnly {
+		v.add(sandbox.Mount{Kind: sandbox.Bind, Target: dir, Source: dir})
+	}
 	v.Hide(o.Dirs.State, o.Dirs.Config)
 	v.Hide(o.Deny...)
 	v.addEnvironment(path)
@@ -79,11 +89,25 @@ func (v *View) Hide(paths ...string) {
 	}
 }
 
-// Shows reports whether the host's path is mounted under its own name.
+// Shows reports whether the host's path is mounted.
 func (v *View) Shows(path string) bool {
 	return slices.ContainsFunc(v.Mounts, func(m sandbox.Mount) bool {
-		return m.Kind == sandbox.Bind && m.Source == m.Target && operator.Within(m.Source, path)
+		return m.Kind == sandbox.Bind && operator.Within(m.Source, path)
 	})
+}
+
+// Has reports whether anything of that name is inside, be it the host's or the sandbox's own.
+func (v *View) Has(path string) bool {
+	return withinAny([]string{"/proc", "/dev"}, path) || v.Shows(path) || path == "/tmp" || path == "/var/tmp" ||
+		slices.ContainsFunc(v.Mounts, func(m sandbox.Mount) bool { return operator.Within(path, m.Target) })
+}
+
+// Protect makes a file read-only, and its writable folders impossible to rename.
+func (v *View) Protect(file string) {
+	v.add(sandbox.Mount{Kind: sandbox.Pin, Target: file})
+	for dir := filepath.Dir(file); withinAny(v.Write, filepath.Dir(dir)) && dir != "/"; dir = filepath.Dir(dir) {
+		v.add(sandbox.Mount{Kind: sandbox.Pin, Target: dir, Writable: true})
+	}
 }
 
 func withinAny(dirs []string, path string) bool {

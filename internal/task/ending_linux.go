@@ -1,0 +1,110 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/receipt"
+	"linde.example/linde/internal/sandbox"
+)
+
+var (
+	errTimeLimit   = action.WithHint(errors.New("the task reached its time limit and was ended"), "raise --timeout or limits.time; `linde policy show` says which one applies")
+	errMemoryLimit = action.WithHint(errors.New("the task reached its memory limit, and a process was killed"), "raise limits.memory; `linde policy show` says where it is set")
+)
+
+// statusOf turns the end of a sandbox into linde's exit status, and what to say of it.
+func statusOf(exit sandbox.Exit, err error) (int, error) {
+	notRun, _ := errors.AsType[*sandbox.NotRunError](err)
+	switch {
+	case notRun != nil && notRun.Errno == syscall.ENOENT:
+		return StatusNotFound, action.WithHint(fmt.Errorf("%s: not found in the sandbox", notRun.Program),
+			"check its name and its #! line; if it needs files that are not on PATH, add --read FOLDER")
+	case notRun != nil:
+		return StatusBlocked, err
+	case err != nil:
+		return StatusCannotStart, err
+	case exit.TimedOut:
+		return StatusTimeLimit, errTimeLimit
+	case exit.OutOfMemory:
+		return exit.Status, errMemoryLimit
+	}
+	return exit.Status, nil
+}
+
+func outcome(status int, err error) receipt.Outcome {
+	o := receipt.Outcome{Result: action.Allowed, Exit: &status}
+	if status != 0 {
+		o.Result = action.Failed
+	}
+	if err != nil {
+		o.Detail = err.Error()
+	}
+	return o
+}
+
+// explain adds what may have made a command fail. The sandbox does not see a
+// refused open, so this only says what is true of the view, and claims no cause.
+func (t *task) explain(status int, err error) error {
+	if notRun, ok := errors.AsType[*sandbox.NotRunError](err); ok && notRun.Errno == syscall.EPERM && len(t.mediator.Refusals()) > 0 {
+		return nil // the exec check has said it
+	}
+	if status == 0 || err != nil {
+		return err
+	}
+	var notes []error
+	if !t.session.Policy.Effective().WorkspaceWritable {
+		notes = append(notes, action.WithHint(errors.New("the workspace was read-only"), "`linde policy show` says which layer sets files.workspace"))
+	}
+	if narrowed := t.session.Policy.Narrowed(); len(narrowed) > 0 {
+		notes = append(notes, action.WithHint(fmt.Errorf("policy left out %s", display.Count(len(narrowed), "request")), "`linde policy show` says which, and why"))
+	}
+	const mostNotes = 3
+	for _, path := range t.pathsNamed() {
+		if note := t.whyAbsent(path); note != nil && len(notes) < mostNotes {
+			notes = append(notes, note)
+		}
+	}
+	return errors.Join(notes...)
+}
+
+// pathsNamed returns the words of the command line that are paths on the host.
+func (t *task) pathsNamed() (paths []string) {
+	const mostWords = 200
+	words := strings.FieldsFunc(strings.Join(t.Argv[1:], " "), func(r rune) bool { return strings.ContainsRune(" \t\n'\"=<>;|&()", r) })
+	for _, word := range words[:min(len(words), mostWords)] {
+		if rest, ok := strings.CutPrefix(word, "~/"); ok {
+			word = filepath.Join(t.session.Dirs.Home, rest)
+		} else if !filepath.IsAbs(word) {
+			word = filepath.Join(t.spec.Dir, word)
+		}
+		if path, err := filepath.EvalSymlinks(word); err == nil && !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func (t *task) whyAbsent(path string) error {
+	ruling := t.session.Policy.Judge(action.Action{Kind: action.ReadFile, Effect: action.Read, Target: path, Resolved: path})
+	for _, m := range t.view.Mounts {
+		if m.Kind == sandbox.Hide && operator.Within(m.Target, path) {
+			return action.WithHint(fmt.Errorf("%s was hidden from the task", path), ruling.Hint)
+		}
+	}
+	if t.view.Has(path) {
+		return nil
+	}
+	hint := "to let the task use it, add --read " + path + " or --write " + path
+	if ruling.Verdict == action.Deny {
+		hint = ruling.Hint
+	}
+	return action.WithHint(fmt.Errorf("%s does not exist in the sandbox", path), hint)
+}

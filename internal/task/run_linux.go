@@ -1,0 +1,183 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/mediator"
+	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/policy"
+	"linde.example/linde/internal/sandbox"
+	"linde.example/linde/internal/session"
+	"linde.example/linde/internal/view"
+)
+
+// A task is the state that the parts of one run share.
+type task struct {
+	Options
+	ctx      context.Context // ends when the command has
+	session  *session.Session
+	mediator *mediator.Mediator
+	view     *view.View // its Mounts and Env become the sandbox's
+	spec     sandbox.Spec
+	box      *sandbox.Sandbox
+
+	whenBuilt []func() error // the sandbox exists, and the command has not started
+	whenEnded []func()       // nothing runs inside any more; last added, first called
+}
+
+// parts add to the view and the spec before the sandbox is built, in this order.
+func (t *task) parts() []func() error {
+	return []func() error{
+		t.protectPolicyFiles,
+	}
+}
+
+// Run runs a command confined, and returns linde's exit status.
+func Run(options Options) (int, error) {
+	t := &task{Options: options, box: sandbox.New()}
+	defer t.box.Close()
+	var err error
+	if t.session, err = session.Load(options.Options); err != nil {
+		return StatusCannotStart, err
+	}
+	defer t.session.Close()
+	if t.mediator, err = t.session.Begin(action.Run); err != nil {
+		return StatusCannotStart, err
+	}
+	t.warnOfOmissions()
+	status, err := t.run()
+	t.mediator.Summarize(os.Stderr)
+	if errors.As(err, new(*mediator.Refusal)) {
+		err = nil // the summary has said it
+	}
+	return status, errors.Join(err, t.mediator.Close())
+}
+
+func (t *task) run() (status int, err error) {
+	var cancel context.CancelFunc
+	t.ctx, cancel = context.WithCancel(context.Background())
+	defer cancel()
+	buildErr := t.build()
+	permit, err := t.mediator.Start(t.ctx, t.startAction(), t.backend())
+	switch {
+	case buildErr != nil:
+		status, err = StatusCannotStart, buildErr
+	case err != nil:
+		status = StatusCannotStart
+	default:
+		status, err = t.await()
+	}
+	cancel()
+	for _, end := range slices.Backward(t.whenEnded) {
+		end()
+	}
+	if permit != nil {
+		err = errors.Join(err, permit.Done(outcome(status, err)))
+	}
+	return status, t.explain(status, err)
+}
+
+func (t *task) build() error {
+	if err := t.makeView(); err != nil {
+		return err
+	}
+	limits := t.session.Policy.Effective().Limits
+	t.spec.Argv, t.spec.Stdio, t.spec.Foreground = t.Argv, [3]*os.File{os.Stdin, os.Stdout, os.Stderr}, true
+	t.spec.Limits = sandbox.Limits{
+		Time: limits.Time, Memory: limits.Memory, Processes: limits.Processes,
+		ProcessesOptional: limits.Processes == policy.DefaultProcesses,
+	}
+	for _, add := range t.parts() {
+		if err := add(); err != nil {
+			return err
+		}
+	}
+	t.spec.Mounts, t.spec.Env = t.view.Mounts, t.view.Env
+	if err := t.box.Build(t.spec); err != nil {
+		return err
+	}
+	for _, begin := range t.whenBuilt {
+		if err := begin(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *task) await() (int, error) {
+	if err := t.box.Start(); err != nil {
+		return StatusCannotStart, err
+	}
+	return statusOf(t.box.Wait())
+}
+
+func (t *task) makeView() error {
+	w, effective := t.session.Workspace, t.session.Policy.Effective()
+	dir, err := filepath.Abs(t.Dir)
+	if err != nil {
+		return err
+	}
+	t.spec.Dir = operator.Resolve(dir)
+	options := view.Options{
+		Dirs: t.session.Dirs, Workspace: w.Root, GitDir: w.GitDir, Program: t.Argv[0], HomeID: w.ID,
+		Read: effective.Read, Write: effective.Write, Deny: effective.Deny,
+	}
+	options.UID, options.GID = sandbox.User(t.spec.Dir)
+	own := []string{w.Root}
+	if w.CommonDir != "" && !operator.Within(w.Root, w.CommonDir) {
+		own = append(own, w.CommonDir)
+	}
+	if effective.WorkspaceWritable {
+		options.Write = slices.Concat(options.Write, own)
+	} else {
+		options.ReadOnly = own
+	}
+	if t.view, err = view.New(options); err != nil {
+		return err
+	}
+	t.view.Pass(effective.Env.Pass...)
+	for _, variable := range effective.Env.Set {
+		t.view.Set(variable.Name, variable.Value)
+	}
+	return nil
+}
+
+// protectPolicyFiles keeps a task from editing the policy of the next one.
+func (t *task) protectPolicyFiles() error {
+	for _, file := range t.session.Policy.Effective().ReadOnly {
+		t.view.Protect(file)
+	}
+	return nil
+}
+
+func (t *task) startAction() action.Action {
+	return action.Action{
+		Kind: action.Start, Effect: action.Write, Target: t.Argv[0], Resolved: t.session.Workspace.Root,
+		Command: action.Command{Words: []string{filepath.Base(t.Argv[0])}, Operands: t.Argv[1:], Argv: t.Argv},
+	}
+}
+
+func (t *task) backend() string {
+	if t.box.KeepsRoot() {
+		return "namespaces, as root"
+	}
+	return "namespaces"
+}
+
+// warnOfOmissions names what the operator expects to be there and will not be.
+func (t *task) warnOfOmissions() {
+	if err := t.session.Workspace.Unfollowed; err != nil {
+		display.Error(os.Stderr, err)
+	}
+	for _, request := range t.session.Policy.Narrowed() {
+		if request.Layer == policy.Flag {
+			display.Say(os.Stderr, "left out: %s %s: %s", request.Key, request.Requested, request.Reason)
+		}
+	}
+}

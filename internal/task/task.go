@@ -1,0 +1,37 @@
+// Package task is one `linde run`. It wires the sandbox and the parts that
+// stand beside it to the mediator, and owns their lifetime.
+package task
+
+import (
+	"os"
+	"time"
+
+	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/session"
+)
+
+// The exit statuses that linde gives in place of the command's.
+const (
+	StatusTimeLimit   = 124
+	StatusCannotStart = 125
+	StatusBlocked     = 126
+	StatusNotFound    = 127
+)
+
+// Options say what to run.
+type Options struct {
+	session.Options
+	Argv []string
+}
+
+// A Helper is a program that linde itself needs to run but does not trust.
+// It gets the system and the toolchains, an empty HOME and no network.
+type Helper struct {
+	Dirs  operator.Dirs
+	Argv  []string // Argv[0] is shown inside, wherever it is installed
+	Env   []string // NAME=value, beyond the minimum
+	Read  []string // absolute, without links
+	Dir   string   // one of Read; /tmp if empty
+	Stdio [3]*os.File
+	Time  time.Duration
+}
