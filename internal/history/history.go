@@ -28,7 +28,7 @@ const Newest = "last"
 
 func (q Query) matches(r *receipt.Receipt) bool {
 	return (len(q.Results) == 0 || slices.Contains(q.Results, r.Result)) &&
-		!(r.Time.Before(q.Since) && r.Until.Before(q.Since)) &&
+		(!r.Time.Before(q.Since) || !r.Until.Before(q.Since)) &&
 		(q.Until.IsZero() || !r.Time.After(q.Until))
 }
 

@@ -4,6 +4,7 @@ package mediator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -52,6 +53,8 @@ func Check(judge Judge, a action.Action) (ruling action.Ruling) {
 // faultLayer marks a denial that no policy made.
 const faultLayer = "runtime"
 
+const tooLate = "the decision came too late"
+
 func fault(what, hint string) action.Ruling {
 	return action.Ruling{Verdict: action.Deny, Rule: action.Rule{Layer: faultLayer, Text: what}, Hint: hint}
 }
@@ -97,8 +100,8 @@ func (m *Mediator) permit(d receipt.Decision) (*Permit, error) {
 
 func (m *Mediator) rule(ctx context.Context, a action.Action) action.Ruling {
 	ruling := Check(m.judge, a)
-	if err := ctx.Err(); err != nil && ruling.Verdict != action.Deny {
-		return fault(fmt.Sprintf("the decision came too late: %v", err), "try again")
+	if ctx.Err() != nil && ruling.Verdict != action.Deny {
+		return fault(tooLate, "try again")
 	}
 	return ruling
 }
@@ -118,7 +121,10 @@ func (m *Mediator) decide(d receipt.Decision, needed action.Verdict) (*receipt.E
 	if !refused {
 		refusal.Ruling, refusal.cause = fault(err.Error(), hintOf(err)), err
 	}
-	m.refusals.add(refusal)
+	// What a task asks for while it is being ended is no news to the operator.
+	if refusal.Ruling.Rule.Text != tooLate && !errors.Is(err, receipt.ErrEnded) {
+		m.refusals.add(refusal)
+	}
 	return nil, refusal
 }
 

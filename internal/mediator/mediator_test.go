@@ -127,6 +127,9 @@ func TestEveryFaultBlocks(t *testing.T) {
 
 	testkit.Must(t, f.Close())
 	testkit.Contains(t, shown(f.Pass(t.Context(), harmless)), "cannot write receipts", "hint:")
+	if all := f.Refusals(); len(all) != 1 || all[0].Count != 2 {
+		t.Errorf("the summary would have %v, want only the two malformed actions", all)
+	}
 }
 
 func TestCalls(t *testing.T) {

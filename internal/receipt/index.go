@@ -143,8 +143,8 @@ func (x *index) add(line []byte) (event string, err error) {
 	}
 	if e.Event == taskSealed {
 		// Two commands that seal a growing session may finish in either order.
-		at, _ := slices.BinarySearchFunc(task.seals, e.Seal.Size, func(s seal, size int64) int { return cmp.Compare(s.Size, size) })
-		task.seals = slices.Insert(task.seals, at, e.Seal)
+		at, _ := slices.BinarySearchFunc(task.seals, e.Size, func(s seal, size int64) int { return cmp.Compare(s.Size, size) })
+		task.seals = slices.Insert(task.seals, at, e.seal)
 	}
 	return e.Event, nil
 }

@@ -24,7 +24,7 @@ type entry struct {
 	Time    time.Time `json:"time"`
 	Event   string    `json:"event"`
 	TaskID  string    `json:"task_id"`
-	Seal    seal      `json:",embed"`
+	seal
 }
 
 // A seal is the tree over a task's first lines.
@@ -37,7 +37,7 @@ type seal struct {
 func (t *tree) seal() seal { return seal{Size: t.size, Bytes: t.bytes, Root: t.root()} }
 
 func sealOf(id string, t *tree) entry {
-	return entry{Event: taskSealed, TaskID: id, Seal: t.seal()}
+	return entry{Event: taskSealed, TaskID: id, seal: t.seal()}
 }
 
 // A ledger is the open, locked list of tasks. Its lock also guards the
@@ -68,7 +68,7 @@ func (s *Store) withLedger(use func(*ledger) error) error {
 func (l *ledger) add(e entry) error {
 	line := object("{").number("version", formatVersion).time("time", time.Now()).text("event", e.Event).optionalText("task_id", e.TaskID)
 	if e.Event == taskSealed {
-		line = line.number("size", e.Seal.Size).number("bytes", e.Seal.Bytes).text("root", e.Seal.Root.String())
+		line = line.number("size", e.Size).number("bytes", e.Bytes).text("root", e.Root.String())
 	}
 	line = append(line, '}', '\n')
 	if err := writeLine(l.file, line, l.end); err != nil {

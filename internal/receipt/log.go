@@ -20,6 +20,9 @@ const idBytes = 8
 // have the same Call say what was requested.
 const completion action.Kind = "call.complete"
 
+// ErrEnded is the error of a Log after Close.
+var ErrEnded = errors.New("the task has ended")
+
 // A Log takes one task's receipts. It is safe for concurrent use.
 type Log struct {
 	store     *Store
@@ -60,8 +63,11 @@ func Open(state string, task Task) (*Log, error) {
 
 func cannotWrite(err error) error {
 	hint := "linde does nothing that it cannot record; repair that path, or set XDG_STATE_HOME to a folder that you can write"
-	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
+	switch {
+	case errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT):
 		hint = "linde does nothing that it cannot record; free some space on that disk"
+	case errors.Is(err, ErrEnded):
+		hint = "start a new task"
 	}
 	return action.WithHint(fmt.Errorf("cannot write receipts: %w", err), hint)
 }
@@ -180,7 +186,7 @@ func (l *Log) Complete(call string, o Outcome) error {
 // write appends one line, and sets r.Offset. The caller holds l.mu.
 func (l *Log) write(r *Receipt, subject string) (err error) {
 	if l.closed {
-		return errors.New("the task has ended")
+		return ErrEnded
 	}
 	defer func() { l.failing = err != nil }()
 	r.Offset = l.tree.bytes
