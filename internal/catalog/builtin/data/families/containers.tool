@@ -1,0 +1,79 @@
+version 1
+
+tool podman,nerdctl,finch
+  like docker
+  flags --connection= --url= --remote --root= --runroot= --storage-driver= --namespace= --address= --identity=
+command pod inspect,logs,ps|ls|list,stats,top,exists: read
+  is any-flags
+command pod create,kill,pause,restart,rm,start,stop,unpause: write
+command pod prune: irreversible
+command machine info,inspect,list|ls: read
+command machine init,set,start,stop: write
+command machine rm,reset: irreversible
+command generate,play,kube,mount,unmount,untag,healthcheck: write
+command unshare: write
+  is flags-first
+  operands argv
+command system reset: irreversible
+  why deletes every container, image and volume
+
+tool podman-compose
+  like docker-compose
+
+tool buildah: write
+command images,containers,inspect,info,version: read
+command push: remote
+
+tool skopeo
+  is remote any-flags
+  flags --override-arch= --override-os= --policy= --debug
+command inspect,list-tags,manifest-digest: read
+command login,logout: write
+command copy,sync: remote
+command delete: irreversible
+
+tool crane,gcrane,oras,regctl,cosign
+  is remote any-flags
+  flags --platform=
+  verbs
+command catalog,config,digest,discover,resolve,verify,verify-attestation,verify-blob: read
+command manifest: read
+command manifest delete|rm: irreversible
+command manifest push|put: remote
+command pull: write
+command tag ls|list: read
+command tag delete|rm: irreversible
+command clean,gc: irreversible
+
+tool crictl
+  is any-flags
+  flags --runtime-endpoint|-r= --image-endpoint|-i=
+  verbs
+command images,inspecti,inspectp,pods,ps: read
+
+# Clusters and machines on this one, for development.
+tool kind,k3d,minikube,colima,limactl,multipass: write
+  is any-flags
+  flags --profile|-p= --name=
+  when $1=get|list|ls|status|version|ip|logs|info: read
+  when $1=delete|purge: irreversible
+    why deletes the cluster or machine with its data
+  when $1=cluster $2=delete|del|rm: irreversible
+    why deletes the cluster with its data
+
+tool vagrant: write
+  is any-flags
+  when $1=status|global-status|version|validate|ssh-config: read
+  when $1=destroy: irreversible
+    why deletes the machine with its disk
+
+tool virsh
+  is any-flags
+  flags --connect|-c=
+  verbs
+command dominfo,domstate,domifaddr,dumpxml,nodeinfo: read
+command undefine,snapshot-revert: irreversible
+
+tool lxc,incus
+  is any-flags
+  verbs

@@ -1,0 +1,54 @@
+package builtin_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"mvdan.cc/sh/v3/shell"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/catalog"
+	"linde.example/linde/internal/catalog/builtin"
+	"linde.example/linde/internal/testkit"
+)
+
+func TestToolsThatActRemotely(t *testing.T) {
+	t.Parallel()
+	text, err := os.ReadFile("testdata/remote.txt")
+	testkit.Must(t, err)
+	tools := catalog.New(builtin.Source())
+	var want action.Effect
+	for line := range strings.Lines(string(text)) {
+		switch line = strings.TrimSpace(line); {
+		case line == "" || line[0] == '#':
+		case line[0] == '[':
+			testkit.Must(t, want.UnmarshalText([]byte(strings.Trim(line, "[]"))))
+		default:
+			call := catalog.Call{Dir: "/work/shop"}
+			call.Argv, err = shell.Fields(line, func(string) string { return "" })
+			testkit.Must(t, err)
+			for strings.Contains(call.Argv[0], "=") {
+				call.Env, call.Argv = append(call.Env, call.Argv[0]), call.Argv[1:]
+			}
+			if got := effectWithChildren(t, tools, call); got != want {
+				t.Errorf("%s: %v, want %v", line, got, want)
+			}
+		}
+	}
+}
+
+func effectWithChildren(t *testing.T, tools *catalog.Catalog, call catalog.Call) action.Effect {
+	t.Helper()
+	result, err := tools.Match(call, &catalog.Place{Workspace: "/work/shop", Home: "/home/me"})
+	if err != nil {
+		t.Errorf("%q: %v", call.Argv, err)
+	}
+	effect := result.Action.Effect
+	for _, run := range result.Runs {
+		if run.Language == "" {
+			effect = effect.Graver(effectWithChildren(t, tools, run.Call))
+		}
+	}
+	return effect
+}
