@@ -37,7 +37,8 @@ func newLogCommand() *cobra.Command {
   inconclusive  permitted or put to the user, but its end was never seen
 
 With no option, this is an overview of the ten newest tasks. With a filter or
---json, it covers every task. Operands and flag values are never stored.`,
+--json, it covers every task. A command is stored as its words, flag names and
+target; its other arguments only as a keyed digest.`,
 		Example: `  linde log
   linde log --task last
   linde log --result blocked,failed --since 2h

@@ -17,6 +17,7 @@ import (
 const (
 	maxRoutine  = 10 // routine actions that an overview lists for a task; the rest are counted
 	maxPrograms = 5  // names given for those
+	maxNarrowed = 3  // requests left out of the policy that an overview lists
 	noteIndent  = "                                    "
 )
 
@@ -111,7 +112,11 @@ func (p *page) heading(r *receipt.Receipt) {
 	if launch.SkippedPolicy != "" {
 		p.line("  policy: went on without %s", launch.SkippedPolicy)
 	}
-	for _, d := range launch.Narrowed {
+	for i, d := range launch.Narrowed {
+		if p.overview && i == maxNarrowed {
+			p.line("  policy: and more; see `linde log --task %s`", r.TaskID)
+			break
+		}
 		p.line("  policy: not granted: %s: %s (%s)", d.Requested, d.Reason, d.Rule)
 	}
 }
@@ -180,7 +185,8 @@ func kindName(kind action.Kind) string {
 
 func describe(r *receipt.Receipt) string {
 	text := r.Action
-	if target := cmp.Or(r.Resolved, r.Target); !strings.Contains(text, target) {
+	// A start resolves to the workspace, which the heading names.
+	if target := cmp.Or(r.Resolved, r.Target); r.Capability != action.Start && !strings.Contains(text, target) {
 		text += " → " + target
 	}
 	if r.Secret != "" {
