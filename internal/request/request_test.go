@@ -114,7 +114,7 @@ func TestGraphQL(t *testing.T) {
 func FuzzGraphQL(f *testing.F) {
 	f.Add(`query Q($a:[I]=[1]){x:a(s:"""b""",t:"\"")@d{...F ... on T{c}}} fragment F on T{a} #`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if got, _ := GraphQL(text + "\nmutation{deleteX}"); got != action.Irreversible && got != action.Opaque {
+		if got, _ := GraphQL(text + "\nmutation M{deleteX}"); got != action.Irreversible && got != action.Opaque {
 			t.Fatalf("%q hides a mutation: %v", text, got)
 		}
 	})

@@ -137,8 +137,8 @@ func runCommand(ctx context.Context, argv []string, outside Outside) ([]byte, er
 		}
 		program = filepath.Join(path[i], program)
 	}
-	for i, name := range append([]string{program}, argv[1:]...) {
-		if (i == 0 || filepath.IsAbs(name)) && !outside.trusts(name) {
+	for _, name := range append(namedPaths(argv[1:], outside.getenv("HOME")), program) {
+		if !outside.trusts(name) {
 			return nil, refuse("its command would run outside the sandbox with %s, which is relative or which a task can change", name)
 		}
 	}
@@ -153,6 +153,16 @@ func runCommand(ctx context.Context, argv []string, outside Outside) ([]byte, er
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	return output.kept.Bytes(), nil
+}
+
+// namedPaths finds the absolute paths in arguments, those in a line of shell included.
+func namedPaths(args []string, home string) []string {
+	expand := strings.NewReplacer("~/", home+"/", "$HOME/", home+"/", "${HOME}/", home+"/")
+	words := slices.Clone(args)
+	for _, arg := range args {
+		words = append(words, strings.FieldsFunc(expand.Replace(arg), func(c rune) bool { return strings.ContainsRune(" \t\n;&|<>()`'\"=", c) })...)
+	}
+	return slices.DeleteFunc(words, func(word string) bool { return !filepath.IsAbs(word) })
 }
 
 // A cappedBuffer stops a command that prints more than any value.

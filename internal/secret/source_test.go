@@ -32,9 +32,10 @@ func TestCommandTakesNothingFromTheWorkspace(t *testing.T) {
 	testkit.Must(t, os.WriteFile(planted, []byte("#!/bin/sh\n: >"+ran+"; echo value\n"), 0o755))
 	testkit.Must(t, os.Symlink(planted, filepath.Join(root, "link")))
 	t.Chdir(workspace)
-	outside := Outside{Environ: []string{"PATH=.::" + workspace + ":/usr/bin:/bin"}, Untrusted: []string{workspace}}
+	outside := Outside{Environ: []string{"HOME=" + root, "PATH=.::" + workspace + ":/usr/bin:/bin"}, Untrusted: []string{workspace}}
 	for _, argv := range [][]string{
-		{"vault"}, {"./vault"}, {planted}, {root + "/link"}, {"sh", planted}, {"sh", "vault"}, {"sh", "-c", "vault"}, {"false"}, {"true"}, {"yes"},
+		{"vault"}, {"./vault"}, {planted}, {root + "/link"}, {"sh", planted}, {"sh", "vault"}, {"sh", "-c", "vault"},
+		{"sh", "-c", "true; ~/repo/vault | cat"}, {"false"}, {"true"}, {"yes"},
 	} {
 		if _, err := (Source{Command: argv}).read(t.Context(), outside); err == nil {
 			t.Errorf("%q gave a value", argv)
