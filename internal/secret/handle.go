@@ -1,12 +1,14 @@
 package secret
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -20,8 +22,15 @@ import (
 func (c *connection) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	c.handlers.RLock()
 	defer c.handlers.RUnlock()
-	if r.Context().Err() != nil {
+	if c.ctx.Err() != nil {
 		return
+	}
+	if r.ProtoMajor == 1 {
+		// A client that has only finished sending looks like one that has gone.
+		ctx, cancel := context.WithCancel(c.ctx)
+		defer cancel()
+		defer context.AfterFunc(r.Context(), func() { time.AfterFunc(halfClosedGrace, cancel) })()
+		r = r.WithContext(ctx)
 	}
 	keepEndToEnd(r.Header)
 	x := &exchange{connection: c, w: w, r: r, body: &requestBody{Reader: r.Body}}

@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	maskByte = '*'
-	gram     = 4 // bytes in a sample of the text
-	gramBits = 18
+	maskByte    = '*'
+	gram        = 4 // bytes in a sample of the text
+	filterWords = 1 << 12
 )
 
 // A scrubber overwrites real values with asterisks. Lengths never change, so
@@ -19,7 +19,7 @@ const (
 type scrubber struct {
 	forms             [][]byte
 	shortest, longest int
-	grams             [1 << gramBits / 64]uint64 // hashes of every gram of every form
+	grams             [filterWords]uint64 // a Bloom filter of every gram of every form
 	starts            [256]bool
 }
 
@@ -32,15 +32,18 @@ func newScrubber(values ...string) *scrubber {
 			s.shortest, s.longest = min(s.shortest, len(form)), max(s.longest, len(form))
 			s.starts[form[0]] = true
 			for i := 0; i+gram <= len(form); i++ {
-				h := hashGram(form[i:])
-				s.grams[h/64] |= 1 << (h % 64)
+				word, bits := hashGram(form[i:])
+				s.grams[word] |= bits
 			}
 		}
 	}
 	return s
 }
 
-func hashGram(b []byte) uint32 { return binary.LittleEndian.Uint32(b) * 0x9E3779B1 >> (32 - gramBits) }
+func hashGram(b []byte) (word, bits uint64) {
+	h := uint64(binary.LittleEndian.Uint32(b)) * 0x9E3779B97F4A7C15
+	return h >> 52 % filterWords, 1<<(h>>46%64) | 1<<(h>>40%64)
+}
 
 // mask scrubs b in place. It samples b at steps so short that every form would
 // hold a sample, and searches only around the samples that belong to one.
@@ -50,7 +53,7 @@ func (s *scrubber) mask(b []byte) {
 		return
 	}
 	for i, step := 0, s.shortest-gram+1; i+gram <= len(b); i += step {
-		if h := hashGram(b[i:]); s.grams[h/64]&(1<<(h%64)) != 0 {
+		if word, bits := hashGram(b[i:]); s.grams[word]&bits == bits {
 			// The window reaches twice as far as it must, to bound the cost of a text full of hits.
 			s.search(b[max(0, i-s.longest):min(len(b), i+2*s.longest)])
 			i += s.longest - step

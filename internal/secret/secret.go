@@ -12,7 +12,6 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -95,11 +94,6 @@ func Open(ctx context.Context, c Config) (*Broker, error) {
 
 func issue(ctx context.Context, spec Spec, outside Outside) (*token, error) {
 	t := &token{Spec: spec, text: tokenPrefix + rand.Text()[:tokenRandom]}
-	for _, pattern := range spec.Hosts {
-		if host, _ := pattern.Sample(); host == "*" {
-			return nil, action.WithHint(errors.New(`"*" would give its value to any server`), "list the hosts that it is for")
-		}
-	}
 	for _, entry := range spec.Scope {
 		scope, err := request.ParseScope(entry)
 		if err != nil {

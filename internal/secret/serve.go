@@ -18,12 +18,14 @@ import (
 const (
 	tlsHandshakeRecord = 0x16
 	handshakeTimeout   = time.Minute
+	halfClosedGrace    = 30 * time.Second // for the reply, once a client has closed its side
 	maxHeader          = 256 << 10
 	maxStreams         = 100 // at once on one HTTP/2 connection
 )
 
 // A connection is one of the task's, to a host that has a secret.
 type connection struct {
+	ctx       context.Context // ends with the connection
 	broker    *Broker
 	host      string
 	port      uint16
@@ -47,7 +49,7 @@ func (b *Broker) Serve(ctx context.Context, client net.Conn, host string, port u
 		return nil // connected, and said nothing
 	}
 	c := &connection{
-		broker: b, host: host, port: port, private: private, scheme: "http",
+		ctx: ctx, broker: b, host: host, port: port, private: private, scheme: "http",
 		address: net.JoinHostPort(host, strconv.Itoa(int(port))),
 		transport: &http.Transport{
 			DialContext: func(context.Context, string, string) (net.Conn, error) {
@@ -63,7 +65,7 @@ func (b *Broker) Serve(ctx context.Context, client net.Conn, host string, port u
 	}
 	var conn net.Conn = peeked
 	if first[0] == tlsHandshakeRecord {
-		if conn, err = c.handshake(ctx, peeked); err != nil {
+		if conn, err = c.handshake(peeked); err != nil {
 			return err
 		}
 		c.scheme, c.transport.TLSClientConfig = "https", b.upstream().Clone()
@@ -80,7 +82,7 @@ func (b *Broker) Serve(ctx context.Context, client net.Conn, host string, port u
 	return nil
 }
 
-func (c *connection) handshake(ctx context.Context, client net.Conn) (net.Conn, error) {
+func (c *connection) handshake(client net.Conn) (net.Conn, error) {
 	conn := tls.Server(client, &tls.Config{
 		NextProtos: []string{"h2", "http/1.1"}, SessionTicketsDisabled: true, DynamicRecordSizingDisabled: true,
 		// The peer is on this machine, so a post-quantum exchange would buy nothing.
@@ -89,12 +91,12 @@ func (c *connection) handshake(ctx context.Context, client net.Conn) (net.Conn, 
 			if hello.ServerName == "" || c.isHost(hello.ServerName) {
 				return c.broker.authority.certificate(c.host)
 			}
-			_, err := c.broker.mediator.Decide(ctx, deny(action.Action{Kind: action.Connect, Effect: action.Remote, Target: c.host, Port: c.port},
+			_, err := c.broker.mediator.Decide(c.ctx, deny(action.Action{Kind: action.Connect, Effect: action.Remote, Target: c.host, Port: c.port},
 				"has a TLS server name for another host", builtIn(sameHostRule), sameHostHint))
 			return nil, err
 		},
 	})
-	timed, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	timed, cancel := context.WithTimeout(c.ctx, handshakeTimeout)
 	defer cancel()
 	if err := conn.HandshakeContext(timed); err != nil {
 		return nil, fmt.Errorf("TLS with the task's client, which must trust SSL_CERT_FILE: %w", err)

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -105,6 +106,17 @@ func TestPlainHTTPOnlyToPrivateHosts(t *testing.T) {
 			t.Errorf("wrong for private = %v", private)
 		}
 	}
+}
+
+func TestHalfClosedClientGetsItsReply(t *testing.T) {
+	g := newRig(t, rigOptions{plain: true, private: true}, echoBody)
+	conn, err := g.client.Transport.(*http.Transport).DialContext(t.Context(), "", "")
+	testkit.Must(t, err)
+	defer conn.Close()
+	testkit.Must(t, g.request("POST /acme", "all sent").Write(conn))
+	testkit.Must(t, conn.(*net.TCPConn).CloseWrite())
+	reply, _ := io.ReadAll(conn)
+	testkit.Contains(t, string(reply), "200 OK", "all sent")
 }
 
 func TestTLS(t *testing.T) {
