@@ -58,33 +58,54 @@ func (x *Index) Has(name string) bool { return x.Among([]string{name})[name] }
 // Among returns those of names that are tracked. Entries are sorted, so it reads
 // only as far as the last name: little, for a name that starts with a dot.
 func (x *Index) Among(names []string) map[string]bool {
-	if x.file == nil || len(names) == 0 || x.rewritten() {
+	if len(names) == 0 {
 		return nil
 	}
-	x.layout.Do(x.learnLayout)
 	tracked := make(map[string]bool, len(names))
 	for _, name := range names {
 		tracked[name] = false
 	}
 	last := slices.Max(names)
-	visit := func(name []byte) bool {
+	if !x.scan(func(name []byte, _ bool) bool {
 		if _, wanted := tracked[string(name)]; wanted {
 			tracked[string(name)] = true
 		}
 		return x.split || string(name) < last
-	}
-	shared, err := scanIndex(x.file, x.opened.Size(), x.hashSize, visit)
-	if err == nil && shared != "" {
-		// A name that the split index has since removed still counts as tracked.
-		err = x.scanShared(shared, visit)
-	}
-	if err != nil {
+	}) {
 		return nil
 	}
 	return tracked
 }
 
-func (x *Index) scanShared(hash string, visit func([]byte) bool) error {
+// Gitlinks returns the paths at which git looks for a submodule.
+func (x *Index) Gitlinks() (names []string) {
+	x.scan(func(name []byte, gitlink bool) bool {
+		if gitlink {
+			names = append(names, string(name))
+		}
+		return true
+	})
+	return names
+}
+
+// A visitor is given each entry, until it returns false.
+type visitor func(name []byte, gitlink bool) bool
+
+// scan reports whether the index could be read.
+func (x *Index) scan(visit visitor) bool {
+	if x.file == nil || x.rewritten() {
+		return false
+	}
+	x.layout.Do(x.learnLayout)
+	shared, err := scanIndex(x.file, x.opened.Size(), x.hashSize, visit)
+	if err == nil && shared != "" {
+		// A name that the split index has since removed still counts as tracked.
+		err = x.scanShared(shared, visit)
+	}
+	return err == nil
+}
+
+func (x *Index) scanShared(hash string, visit visitor) error {
 	file, info, err := openAt(x.repository.GitDir, "sharedindex."+hash)
 	if err != nil {
 		return err
@@ -126,10 +147,9 @@ func (x *Index) trailer() []byte {
 	return end
 }
 
-// scanIndex gives visit each name in an index of version 2, 3 or 4, until it
-// returns false. At the end it returns the hash of a split index's shared part.
-// The format is in gitformat-index(5).
-func scanIndex(file io.ReaderAt, size int64, hashSize int, visit func(name []byte) bool) (shared string, err error) {
+// scanIndex reads an index of version 2, 3 or 4. At the end it returns the hash
+// of a split index's shared part. The format is in gitformat-index(5).
+func scanIndex(file io.ReaderAt, size int64, hashSize int, visit visitor) (shared string, err error) {
 	in := bufio.NewReaderSize(io.NewSectionReader(file, 0, size), maxNameSize)
 	header, err := take(in, 12)
 	if err != nil || size > maxIndexSize || string(header[:4]) != "DIRC" {
@@ -141,10 +161,13 @@ func scanIndex(file io.ReaderAt, size int64, hashSize int, visit func(name []byt
 	}
 	var name []byte
 	for range count {
+		const modeOffset, gitlinkType = 24, 0o160000
+		start, _ := in.Peek(modeOffset + 4)
+		gitlink := len(start) == modeOffset+4 && binary.BigEndian.Uint32(start[modeOffset:]) == gitlinkType
 		if name, err = nextName(in, name, hashSize, version == 4); err != nil {
 			return "", errBadIndex
 		}
-		if !visit(name) {
+		if !visit(name, gitlink) {
 			return "", nil
 		}
 	}

@@ -131,7 +131,7 @@ func FuzzIndex(f *testing.F) {
 	m.Sh("touch README.txt; git add -A; git update-index --index-version 4 --split-index")
 	f.Add([]byte(m.Read(".git/index")))
 	f.Fuzz(func(t *testing.T, index []byte) {
-		_, _ = scanIndex(strings.NewReader(string(index)), int64(len(index)), 20, func(name []byte) bool {
+		_, _ = scanIndex(strings.NewReader(string(index)), int64(len(index)), 20, func(name []byte, _ bool) bool {
 			if len(name) > maxNameSize {
 				t.Fatal("name past the limit")
 			}

@@ -1,0 +1,14 @@
+package policy
+
+import "path/filepath"
+
+// DenyPatterns returns the entries of files.deny as absolute paths, whether or
+// not they name a file yet. The last name may hold a *.
+func (p *Policy) DenyPatterns() (patterns []string) {
+	for _, l := range p.layers() {
+		for _, entry := range l.denyFiles.all() {
+			patterns = append(patterns, filepath.Join(entry.value.path, entry.value.name))
+		}
+	}
+	return patterns
+}

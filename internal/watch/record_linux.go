@@ -1,0 +1,152 @@
+package watch
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/gitconfig"
+	"linde.example/linde/internal/operator"
+)
+
+const (
+	formatVersion = 1
+	maxIncludes   = 100
+)
+
+// A fileName is a path that survives JSON even if it is not UTF-8.
+type fileName string
+
+func (n fileName) MarshalText() ([]byte, error) { return strconv.AppendQuote(nil, string(n)), nil }
+
+func (n *fileName) UnmarshalText(text []byte) error {
+	name, err := strconv.Unquote(string(text))
+	*n = fileName(name)
+	return err
+}
+
+// A record is a task's baseline. It is a line of JSON in a file that the task
+// keeps locked and removes at its end. The first walk adds a second line.
+type record struct {
+	Version   int        `json:"version"`
+	Task      string     `json:"task"`
+	Since     int64      `json:"since"` // by the clock that stamps files
+	Root      fileName   `json:"root"`
+	GitDir    fileName   `json:"git_dir"`
+	CommonDir fileName   `json:"common_dir"`
+	Crowded   bool       `json:"crowded"`
+	HookDirs  []fileName `json:"hook_dirs"`
+	Includes  []fileName `json:"includes"`
+	Walked    bool       `json:"walked"`
+	Files     []file     `json:"files"`
+}
+
+type file struct {
+	Path    fileName `json:"path"`
+	Target  target   `json:"target"`
+	Version version  `json:"version"`
+}
+
+// begin takes and saves a task's baseline, and returns the locked file.
+func begin(c Config, isCrowded bool) (*guard, *os.File, error) {
+	w := c.Workspace
+	store := OpenQuarantine(c.Dirs.State, w)
+	unlock, err := store.lock()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer unlock()
+	saved, err := os.OpenFile(filepath.Join(store.tasks, rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return nil, nil, err
+	}
+	g := newGuard(record{
+		Version: formatVersion, Task: c.TaskID, Since: fileClock(saved), Crowded: isCrowded,
+		Root: fileName(w.Root), GitDir: fileName(w.GitDir), CommonDir: fileName(w.CommonDir),
+	}, store, c.Report)
+	g.tracked = w.Tracked
+	g.readGitSettings(c.Dirs.Home)
+	if err = g.takeBaseline(); err == nil {
+		err = unix.Flock(int(saved.Fd()), unix.LOCK_EX)
+	}
+	if err == nil {
+		err = json.NewEncoder(saved).Encode(g.record)
+	}
+	if err != nil {
+		discard(saved)
+		return nil, nil, err
+	}
+	return g, saved, nil
+}
+
+func discard(saved *os.File) {
+	os.Remove(saved.Name())
+	saved.Close()
+}
+
+// fileClock returns a time that no later change to a file is stamped before.
+// From Linux 6.13 a change that follows a stat gets an exact stamp, so no
+// earlier change shares it either.
+func fileClock(f *os.File) int64 {
+	var st unix.Stat_t
+	_ = unix.Fstat(int(f.Fd()), &st)
+	_ = f.Chmod(0o600)
+	_ = unix.Fstat(int(f.Fd()), &st)
+	return st.Ctim.Nano()
+}
+
+func (g *guard) takeBaseline() error {
+	size := 0
+	for path, t := range g.scanFixed().targets {
+		v := read(path)
+		if size += len(v.Content); size > maxBaselineSize {
+			return action.WithHint(fmt.Errorf("hooks and agent config come to more than %d MiB", maxBaselineSize>>20),
+				"move large files out of folders such as "+filepath.Dir(path))
+		}
+		g.Files = append(g.Files, file{fileName(path), t, v})
+	}
+	g.learn(g.Files)
+	return nil
+}
+
+// readGitSettings finds where git's config already sends it inside the
+// workspace: hook folders and included files. It only ever adds to what is watched.
+func (g *guard) readGitSettings(home string) {
+	if g.GitDir == "" {
+		return
+	}
+	locate := func(dir, path string) string {
+		if rest, ok := strings.CutPrefix(path, "~/"); ok {
+			return filepath.Join(home, rest)
+		}
+		return absolute(dir, path)
+	}
+	files := []string{
+		filepath.Join(home, ".gitconfig"), filepath.Join(operator.XDG("XDG_CONFIG_HOME", home, ".config"), "git/config"),
+		string(g.CommonDir) + "/config", string(g.GitDir) + "/config.worktree",
+	}
+	for i := 0; i < min(len(files), maxIncludes); i++ {
+		v := read(files[i])
+		if v.link() {
+			v = read(operator.Resolve(files[i]))
+		}
+		entries, _ := gitconfig.Parse(v.Content)
+		for _, e := range entries {
+			switch {
+			case e.Key == "path" && (e.Section == "include" || e.Section == "includeif"):
+				path := locate(filepath.Dir(files[i]), e.Value)
+				files, g.Includes = append(files, path), append(g.Includes, fileName(path))
+			case e.Key == "hookspath" && e.Section == "core":
+				// Husky's hooks in .husky/_ run those in .husky.
+				g.HookDirs = append(g.HookDirs, fileName(strings.Replace(locate(string(g.Root), e.Value), "/.husky/_", "/.husky", 1)))
+			}
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package watch
+
+import (
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"linde.example/linde/internal/workspace"
+)
+
+// A listing is what the walk needs of one folder.
+type listing struct {
+	stamp            stamp
+	markers, folders []string
+	bare             bool // it is a git folder under another name
+}
+
+// A walker goes through the subfolders. It remembers those that the task has
+// not changed, so a second walk costs one stat for each.
+type walker map[string]listing
+
+// extend adds what lies in subfolders to a scan.
+func (w walker) extend(s *scan) {
+	root := string(s.guard.Root)
+	w.walk(s, root)
+	w.gitlinks(s, root, map[string]bool{})
+}
+
+func (w walker) walk(s *scan, dir string) {
+	l := w.listing(s.guard, dir)
+	s.top = dir
+	for _, name := range l.markers {
+		s.marker(dir, name)
+	}
+	if l.bare {
+		s.top = filepath.Dir(dir)
+		s.gitDir(dir)
+	}
+	for _, name := range l.folders {
+		w.walk(s, dir+"/"+name)
+	}
+}
+
+// gitlinks takes in every repository that `git status` would enter, even in a
+// folder that the walk leaves out or cannot list.
+func (w walker) gitlinks(s *scan, top string, seen map[string]bool) {
+	repository, _ := workspace.RepositoryAt(top)
+	index := repository.OpenIndex()
+	names := index.Gitlinks()
+	index.Close()
+	for _, name := range names {
+		if path := filepath.Join(top, name); filepath.IsLocal(name) && !seen[path] {
+			seen[path] = true
+			s.reach(path, target{Reader: gitReader}, func(dir string) {
+				s.top = dir
+				s.marker(dir, ".git")
+				w.gitlinks(s, dir, seen)
+			})
+		}
+	}
+}
+
+func (w walker) listing(g *guard, dir string) listing {
+	st, _ := lstat(dir)
+	l := listing{stamp: stampOf(&st)}
+	if old, ok := w[dir]; ok && old.stamp == l.stamp && l.stamp.Changed < g.Since {
+		return old
+	}
+	entries, _ := list(dir, 0)
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	}
+	if dir != string(g.Root) && (has("CACHEDIR.TAG") || has("pyvenv.cfg")) {
+		entries = nil
+	}
+	l.bare = has("HEAD") && (has("objects") && has("refs") || has("commondir"))
+	for _, entry := range entries {
+		name := entry.Name()
+		if containsFold(g.markers, name) {
+			l.markers = append(l.markers, name)
+		}
+		if entry.IsDir() && name != ".git" && !isDependencyFolder(name) && (!l.bare || name != "objects") {
+			l.folders = append(l.folders, name)
+		}
+	}
+	w[dir] = l
+	return l
+}
+
+// isDependencyFolder knows where package managers unpack other people's
+// projects. Those come with editor config, and nobody opens them as a project.
+func isDependencyFolder(name string) bool {
+	switch name {
+	case "node_modules", "bower_components", "site-packages", "__pycache__", "vendor", "Pods", "_deps",
+		".pnpm-store", ".yarn", ".terraform", ".tox", ".gradle", ".bundle", ".build":
+		return true
+	}
+	return false
+}
+
+// fresh reports whether a file in a subfolder, with no baseline, is the task's
+// doing: it changed, or a folder that gives it its meaning was moved into place.
+// Until the first walk is done, a move is told from other changes to a folder by
+// leaving the modification time behind.
+func (g *guard) fresh(path string, t target) bool {
+	for at := path; len(at) > len(t.Top) || at == path; at = filepath.Dir(at) {
+		if st, _ := lstat(at); st.Ctim.Nano() >= g.Since && (at == path || g.Walked || st.Ctim != st.Mtim) {
+			return true
+		}
+	}
+	return false
+}
+
+// survey returns the baseline of the subfolders: what the task has not touched yet.
+func (g *guard) survey(w walker) (files []file) {
+	s := g.scanFixed()
+	w.extend(s)
+	size := 0
+	for path, t := range s.targets {
+		if t.Top == "" || size > maxBaselineSize {
+			continue
+		}
+		if v := read(path); !g.fresh(path, t) {
+			files = append(files, file{fileName(path), t, v})
+			size += len(v.Content)
+		}
+	}
+	return files
+}

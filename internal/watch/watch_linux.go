@@ -1,0 +1,189 @@
+package watch
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/workspace"
+)
+
+// Closing an inotify descriptor takes milliseconds, so a short task never opens one.
+const (
+	firstLook  = 20 * time.Millisecond
+	idleLook   = time.Second           // the first look at a task that only reads, with nothing masked
+	lull       = 15 * time.Millisecond // after an event, for the writer to finish
+	pollPeriod = 50 * time.Millisecond // without inotify, or while a file is in its grace
+	restPeriod = 2 * time.Second       // otherwise: inotify misses mapped files and hard links
+)
+
+// Config describes one task's watch.
+type Config struct {
+	Workspace *workspace.Workspace
+	Dirs      operator.Dirs
+	TaskID    string
+	ReadOnly  bool // the task cannot write the workspace, so masks are all it needs
+
+	// Denied returns the paths to mask that exist now, without links. It is asked
+	// again when one of DenyPatterns, whose last name may hold a *, could have appeared.
+	Denied       func() []string
+	DenyPatterns []string
+
+	// Protect applies a protection to the running sandbox.
+	Protect func(Protection) error
+	// Fail is told when that did not work. The task should not go on.
+	Fail func(error)
+	// Report is told of each change once it is undone, and of tracked ones at the end.
+	Report func(Change)
+}
+
+// A Watch looks after one task's workspace.
+type Watch struct {
+	protections []Protection
+	protector   protector
+	guard       *guard // nil if the workspace is read-only
+	saved       *os.File
+
+	stir          sync.Once
+	stirred       chan struct{}
+	walker        walker
+	surveyed      chan []file
+	stop, stopped chan struct{}
+}
+
+// Start takes the baseline. Call it before the sandbox starts.
+func Start(c Config) (*Watch, error) {
+	w := &Watch{
+		protector: protector{config: c, held: map[string]int{}},
+		stirred:   make(chan struct{}), surveyed: make(chan []file, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
+	}
+	names, isCrowded := rootNames(c.Workspace.Root, crowded)
+	if !c.ReadOnly {
+		var err error
+		if w.guard, w.saved, err = begin(c, isCrowded); err != nil {
+			return nil, fmt.Errorf("watching the workspace: %w", err)
+		}
+	}
+	w.protections = w.protector.wanted(names)
+	for _, p := range w.protections {
+		w.protector.hold(p.Path)
+	}
+	go w.run()
+	return w, nil
+}
+
+// Protections returns the mounts to start with, parents first.
+func (w *Watch) Protections() []Protection { return w.protections }
+
+// Stir says that the task is about to run something that could write. Only then
+// are subfolders looked at. It returns at once, and may be called often.
+func (w *Watch) Stir() {
+	w.stir.Do(func() {
+		close(w.stirred)
+		if w.guard != nil {
+			w.walker = walker{}
+			go func() { w.surveyed <- w.guard.survey(w.walker) }()
+		}
+	})
+}
+
+// Stop settles everything. Call it once no process of the task is left. It
+// returns the .env files that appeared during the task and were masked.
+func (w *Watch) Stop() (masked []string, err error) {
+	w.stir.Do(func() {})
+	close(w.stop)
+	<-w.stopped
+	for path := range w.protector.held {
+		w.protector.release(path)
+	}
+	if w.guard == nil {
+		return w.protector.late, nil
+	}
+	if w.walker != nil && !w.guard.Walked {
+		w.adopt(<-w.surveyed)
+	}
+	if err := w.guard.finish(w.walker); err != nil {
+		// The record stays, so the next command brings it up again.
+		return w.protector.late, errors.Join(action.WithHint(err, "put that right, then run `linde quarantine --undo`"), w.saved.Close())
+	}
+	discard(w.saved)
+	return w.protector.late, nil
+}
+
+// adopt adds the subfolders' baseline. If saving it fails, only a later
+// Review is the poorer: it goes by change times.
+func (w *Watch) adopt(files []file) {
+	w.guard.learn(files)
+	w.guard.Walked = true
+	_ = json.NewEncoder(w.saved).Encode(record{Version: formatVersion, Files: files})
+}
+
+func (w *Watch) run() {
+	defer close(w.stopped)
+	masks := len(w.protector.config.DenyPatterns) > 0 || slices.ContainsFunc(w.protections, func(p Protection) bool { return p.Kind == Mask })
+	if !w.sleep(firstLook, nil) || !masks && !w.sleep(idleLook, w.stirred) {
+		return
+	}
+	wakes := make(chan struct{}, 1)
+	n, err := newNotifier(wakes)
+	if err == nil {
+		defer func() { go n.file.Close() }()
+	}
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for due := time.Now(); ; timer.Reset(time.Until(due)) {
+		select {
+		case <-w.stop:
+			return
+		case files := <-w.surveyed:
+			w.adopt(files)
+		case <-wakes:
+			w.renew(0)
+			if time.Until(due) > lull {
+				due = time.Now().Add(lull)
+			}
+		case <-timer.C:
+			due = time.Now().Add(w.look(n))
+		}
+	}
+}
+
+// sleep reports whether the watch goes on.
+func (w *Watch) sleep(d time.Duration, or <-chan struct{}) bool {
+	select {
+	case <-w.stop:
+		return false
+	case <-or:
+	case <-time.After(d):
+	}
+	return true
+}
+
+func (w *Watch) renew(limit int) {
+	if err := w.protector.renew(limit); err != nil {
+		w.protector.config.Fail(err)
+	}
+}
+
+// look goes over the fixed places, and returns how long the next look can wait.
+func (w *Watch) look(n *notifier) time.Duration {
+	w.renew(crowded)
+	interest, waiting := map[string][]string{}, false
+	if w.guard != nil {
+		s := w.guard.scanFixed()
+		// An error that lasts is reported by Stop.
+		waiting = w.guard.enforce(s, false) != nil || w.guard.waiting
+		interest = s.interest
+	}
+	w.protector.interest(interest)
+	if n == nil || !n.follow(interest) || waiting {
+		return pollPeriod
+	}
+	return restPeriod
+}
