@@ -11,7 +11,7 @@ import (
 func init() { register(newPolicy) }
 
 func newPolicy() *cobra.Command {
-	cmd := group("policy", "Write a starting policy, or explain the one in force", newPolicyShow())
+	cmd := group("policy", "Write a starting policy, or explain the one in force", newPolicyInit(), newPolicyShow())
 	cmd.Long = `Policy has four layers: the organization's, yours, the session's (--policy) and
 the repository's (.linde.toml). The strictest wins, and a repository can only narrow.`
 	cmd.Example = `  linde policy init

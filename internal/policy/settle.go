@@ -21,6 +21,7 @@ type settlement struct {
 	Effective
 	policy   *Policy
 	requests []Request
+	alone    *settlement // without the repository; made when needed
 }
 
 func (p *Policy) settle() *settlement {
@@ -170,8 +171,7 @@ func (s *settlement) command(entry setting[*commandPattern], asked action.Verdic
 // refusal returns why a grant for a does not hold, or "" if it does.
 func (s *settlement) refusal(at origin, a action.Action) string {
 	p := s.policy
-	grants := func(l *layer) bool { return l != p.repository && l.grantFor(&a) != nil }
-	if at.rule.Layer == Repository && !slices.ContainsFunc(p.layers(), grants) {
+	if at.rule.Layer == Repository && !s.operatorGrants(&a) {
 		return reasonNoGrants
 	}
 	ans := p.intersect(&a)
@@ -179,6 +179,26 @@ func (s *settlement) refusal(at origin, a action.Action) string {
 		return ""
 	}
 	return ans.rule.String() + "; " + p.hint(&a, ans)
+}
+
+// operatorGrants reports whether the operator names what a asks for. A path
+// must lie in what would be mounted without the repository, which otherwise
+// could pick a piece out of a grant that was refused as a whole.
+func (s *settlement) operatorGrants(a *action.Action) bool {
+	p := s.policy
+	if !isFile(a.Kind) {
+		return slices.ContainsFunc(p.layers(), func(l *layer) bool { return l != p.repository && l.grantFor(a) != nil })
+	}
+	if s.alone == nil {
+		alone := *p
+		alone.repository = &layer{name: Repository}
+		s.alone = alone.settle()
+	}
+	return beneath(s.alone.Write, a.Resolved) || a.Kind == action.ReadFile && beneath(s.alone.Read, a.Resolved)
+}
+
+func beneath(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return operator.Within(dir, path) })
 }
 
 // weigh records a grant for a, and reports whether it holds.
@@ -270,92 +290,4 @@ func (s *settlement) env(l *layer) {
 		}
 	}
 	s.otherwise(l.otherwiseEnv)
-}
-
-func toRead(path string) action.Action {
-	return action.Action{Kind: action.ReadFile, Effect: action.Read, Resolved: path}
-}
-
-func toWrite(path string) action.Action {
-	return action.Action{Kind: action.WriteFile, Effect: action.Write, Resolved: path}
-}
-
-func (s *settlement) files(l *layer) {
-	restate(s, l.denyFiles)
-	ceiling(s, l.read)
-	for _, entry := range l.read.all() {
-		s.path(entry, false)
-	}
-	ceiling(s, l.write)
-	for _, entry := range l.write.all() {
-		s.path(entry, true)
-	}
-	s.otherwise(l.otherwiseFiles)
-}
-
-func (s *settlement) path(entry setting[grant], writing bool) {
-	p, at, path := s.policy, entry.origin, entry.value.path
-	var reason string
-	switch {
-	case entry.value.steered:
-		reason = reasonSteered
-	case p.reachesOwn(path, true):
-		reason = reasonOwn + "; name a folder that holds none of them"
-	case p.inWorkspace(path):
-		s.keep(at, "as files.workspace")
-		return
-	default:
-		// A mount that can be written can be read, so it must pass as both.
-		reason = s.refusal(at, toRead(path))
-	}
-	if reason == "" && absent(path) {
-		s.record(at, leftOut, "it does not exist", false)
-		return
-	}
-	if reason != "" {
-		s.narrow(at, leftOut, reason)
-		return
-	}
-	into, effective := &s.Read, "read "
-	if writing {
-		if reason = s.refusal(at, toWrite(path)); reason == "" {
-			into, effective = &s.Write, "write "
-		}
-	}
-	s.record(at, effective+path, reason, reason != "")
-	if !slices.Contains(*into, path) {
-		*into = append(*into, path)
-	}
-}
-
-// workspace comes after the grants, because it tidies them.
-func (s *settlement) workspace() {
-	p := s.policy
-	a := toWrite(p.sources.Workspace)
-	ans := p.intersect(&a)
-	s.WorkspaceWritable = ans.verdict == action.Allow
-	winner := origin{written: "read", rule: ans.rule}
-	if s.WorkspaceWritable {
-		winner.written = "write"
-	}
-	spoken := false
-	for _, l := range p.layers() {
-		if l.writable != nil {
-			spoken = true
-			s.compare(l.writable.origin, l.writable.value && !s.WorkspaceWritable, winner)
-		}
-	}
-	if !spoken {
-		s.compare(defaultOf("files.workspace", "write", true).origin, !s.WorkspaceWritable, winner)
-	}
-
-	writable := func(path string) bool {
-		return slices.ContainsFunc(s.Write, func(dir string) bool { return operator.Within(dir, path) })
-	}
-	s.Read = slices.DeleteFunc(s.Read, writable)
-	for _, l := range p.operators {
-		if file, _ := p.resolve(l.file); l.name == Session && (p.inWorkspace(file) || writable(file)) {
-			s.ReadOnly = append(s.ReadOnly, file)
-		}
-	}
 }
