@@ -9,6 +9,7 @@ import (
 
 	"linde.example/linde/internal/catalog"
 	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/shell"
 )
 
 //go:embed data
@@ -26,6 +27,7 @@ func Open(dirs operator.Dirs) *catalog.Catalog {
 	return catalog.New(
 		catalog.Source{FS: os.DirFS(own), Name: own, Strict: true},
 		Source(),
+		shell.Wrappers(),
 		catalog.Source{FS: os.DirFS(learned), Name: learned},
 	)
 }

@@ -1,0 +1,57 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/catalog"
+)
+
+// Started is like Argv for a program that is being started where every process
+// is seen. What it runs on this machine is left to be judged when that starts,
+// so no shell text is opaque; what it does itself, and what it sends to run
+// elsewhere, is judged now. The result is the catalog's for the program itself.
+func (a Analyzer) Started(call catalog.Call) ([]Part, catalog.Result) {
+	in := a.newInterp("")
+	in.supervised = true
+	result, err := a.Catalog.Match(call, a.Place)
+	if err != nil {
+		return []Part{{Action: unreadable(path.Base(call.Argv[0]), err)}}, result
+	}
+	own := Part{Action: result.Action, Files: result.Files}
+	name := path.Base(call.Argv[0])
+	for _, run := range result.Runs {
+		// A child of find sees one file, and cannot tell that all the others go too.
+		if run.Site == catalog.Here && (run.Language == "shell" || run.Language == "" && name != "find") {
+			continue
+		}
+		before := len(in.parts)
+		only := result
+		only.Runs = []catalog.Run{run}
+		in.follow(name, mapped(call.Argv, foreign), only, in.environment(call), streams{input: foreign(call.Stdin)})
+		if run.Site == catalog.Here {
+			// The rest of a local program's code is project code.
+			in.parts = append(in.parts[:before], slices.DeleteFunc(in.parts[before:], func(p Part) bool {
+				return p.Action.Effect != action.Irreversible && p.Action.Effect != action.Remote || name == "find" && p.Action.Effect == action.Remote
+			})...)
+		}
+	}
+	if len(in.parts) == 0 && in.exceeded == "" {
+		return []Part{own}, result
+	}
+	return append([]Part{own}, in.result()...), result
+}
+
+func (in *interp) environment(call catalog.Call) world {
+	w := in.login(foreign(call.Dir))
+	for _, entry := range call.Env {
+		name, value, _ := strings.Cut(foreign(entry), "=")
+		w.scope.names[name] = binding{items: []string{value}, exported: true}
+	}
+	return w
+}
+
+// childrenSeen reports whether a command that starts at this point will be judged then.
+func (in *interp) childrenSeen() bool { return in.supervised && in.site == catalog.Here }
