@@ -14,7 +14,7 @@ const helperProcesses = 1024
 // Confine runs a Helper to its end, and returns its exit status.
 func Confine(h Helper) (int, error) {
 	dir := cmp.Or(h.Dir, "/tmp")
-	options := view.Options{Dirs: h.Dirs, Read: h.Read, Program: h.Argv[0]}
+	options := view.Options{Dirs: h.Dirs, Read: h.Read, Program: cmp.Or(h.Program, h.Argv[0])}
 	options.UID, options.GID = sandbox.User(dir)
 	v, err := view.New(options)
 	if err != nil {

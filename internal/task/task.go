@@ -27,11 +27,12 @@ type Options struct {
 // A Helper is a program that linde itself needs to run but does not trust.
 // It gets the system and the toolchains, an empty HOME and no network.
 type Helper struct {
-	Dirs  operator.Dirs
-	Argv  []string // Argv[0] is shown inside, wherever it is installed
-	Env   []string // NAME=value, beyond the minimum
-	Read  []string // absolute, without links
-	Dir   string   // one of Read; /tmp if empty
-	Stdio [3]*os.File
-	Time  time.Duration
+	Dirs    operator.Dirs
+	Argv    []string
+	Program string   // is shown inside, wherever it is installed; Argv[0] if empty
+	Env     []string // NAME=value, beyond the minimum
+	Read    []string // absolute, without links
+	Dir     string   // one of Read; /tmp if empty
+	Stdio   [3]*os.File
+	Time    time.Duration
 }
