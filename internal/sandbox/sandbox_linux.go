@@ -249,6 +249,12 @@ func (s *Sandbox) Signal(signal syscall.Signal) {
 	_, _ = s.ask(newMessage(opSignal).addInt(int(signal)))
 }
 
+// Running reports whether any process of the command is left.
+func (s *Sandbox) Running() bool {
+	_, err := s.ask(newMessage(opFreeze).addInt(0))
+	return err == nil
+}
+
 // Kill ends every process of the command.
 func (s *Sandbox) Kill() { _, _ = s.ask(newMessage(opFreeze).addInt(int(unix.SIGKILL))) }
 

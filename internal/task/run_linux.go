@@ -15,6 +15,7 @@ import (
 	"linde.example/linde/internal/sandbox"
 	"linde.example/linde/internal/session"
 	"linde.example/linde/internal/view"
+	"linde.example/linde/internal/watch"
 )
 
 // A task is the state that the parts of one run share.
@@ -26,6 +27,7 @@ type task struct {
 	view     *view.View // its Mounts and Env become the sandbox's
 	spec     sandbox.Spec
 	box      *sandbox.Sandbox
+	watch    *watch.Watch
 
 	whenBuilt []func() error // the sandbox exists, and the command has not started
 	whenEnded []func()       // nothing runs inside any more; last added, first called
@@ -35,6 +37,7 @@ type task struct {
 func (t *task) parts() []func() error {
 	return []func() error{
 		t.protectPolicyFiles,
+		t.watchWorkspace,
 	}
 }
 

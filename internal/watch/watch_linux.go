@@ -50,18 +50,19 @@ type Watch struct {
 	guard       *guard // nil if the workspace is read-only
 	saved       *os.File
 
-	stir          sync.Once
-	stirred       chan struct{}
-	walker        walker
-	surveyed      chan []file
-	stop, stopped chan struct{}
+	stir     sync.Once
+	stirred  chan struct{}
+	walker   walker
+	surveyed chan []file
+	stop     chan struct{}
+	running  sync.WaitGroup
 }
 
 // Start takes the baseline. Call it before the sandbox starts.
 func Start(c Config) (*Watch, error) {
 	w := &Watch{
 		protector: protector{config: c, held: map[string]int{}},
-		stirred:   make(chan struct{}), surveyed: make(chan []file, 1), stop: make(chan struct{}), stopped: make(chan struct{}),
+		stirred:   make(chan struct{}), surveyed: make(chan []file, 1), stop: make(chan struct{}),
 	}
 	names, isCrowded := rootNames(c.Workspace.Root, crowded)
 	if !c.ReadOnly {
@@ -74,12 +75,14 @@ func Start(c Config) (*Watch, error) {
 	for _, p := range w.protections {
 		w.protector.hold(p.Path)
 	}
-	go w.run()
 	return w, nil
 }
 
 // Protections returns the mounts to start with, parents first.
 func (w *Watch) Protections() []Protection { return w.protections }
+
+// Follow begins to act on changes as they happen. Call it once Protect can work.
+func (w *Watch) Follow() { w.running.Go(w.run) }
 
 // Stir says that the task is about to run something that could write. Only then
 // are subfolders looked at. It returns at once, and may be called often.
@@ -98,7 +101,7 @@ func (w *Watch) Stir() {
 func (w *Watch) Stop() (masked []string, err error) {
 	w.stir.Do(func() {})
 	close(w.stop)
-	<-w.stopped
+	w.running.Wait()
 	for path := range w.protector.held {
 		w.protector.release(path)
 	}
@@ -125,7 +128,6 @@ func (w *Watch) adopt(files []file) {
 }
 
 func (w *Watch) run() {
-	defer close(w.stopped)
 	masks := len(w.protector.config.DenyPatterns) > 0 || slices.ContainsFunc(w.protections, func(p Protection) bool { return p.Kind == Mask })
 	if !w.sleep(firstLook, nil) || !masks && !w.sleep(idleLook, w.stirred) {
 		return

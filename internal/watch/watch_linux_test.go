@@ -44,6 +44,7 @@ func start(m *testkit.Machine, dir string, deny ...string) *rig {
 		},
 	})
 	testkit.Must(m.T, err)
+	r.watch.Follow()
 	r.watch.Stir()
 	return r
 }
@@ -87,7 +88,7 @@ func (r *rig) stop() string {
 
 func (r *rig) kill() {
 	close(r.watch.stop)
-	<-r.watch.stopped
+	r.watch.running.Wait()
 	r.watch.saved.Close()
 }
 
@@ -233,7 +234,7 @@ func TestTasksAgree(t *testing.T) {
 	m.Sh("git worktree add -q ../w")
 	older := start(m, ".")
 	close(older.watch.stop) // hold it still, so that the others start with the plant in place
-	<-older.watch.stopped
+	older.watch.running.Wait()
 	older.watch.stop = make(chan struct{})
 	m.Sh("git config core.pager planted; touch .envrc")
 	younger, linked, last := start(m, "."), start(m, "../w"), start(m, ".")

@@ -1,0 +1,82 @@
+package task
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/sandbox"
+	"linde.example/linde/internal/watch"
+)
+
+// watchWorkspace masks secrets, and keeps the task from leaving files that run later.
+func (t *task) watchWorkspace() (err error) {
+	s, effective := t.session, t.session.Policy.Effective()
+	var tracked []watch.Change
+	report := func(c watch.Change) {
+		// Not t.ctx: most changes are settled after it ends. A refusal is for the summary.
+		if t.mediator.Pass(context.Background(), c.Action()) == nil && c.Tracked {
+			tracked = append(tracked, c)
+		}
+	}
+	if err := watch.OpenQuarantine(s.Dirs.State, s.Workspace).Review(os.Stderr, watch.Ask, report); err != nil {
+		return err
+	}
+	var lapse error
+	t.watch, err = watch.Start(watch.Config{
+		Workspace: s.Workspace, Dirs: s.Dirs, TaskID: t.mediator.TaskID(), ReadOnly: !effective.WorkspaceWritable,
+		Denied:       func() []string { return slices.DeleteFunc(s.Policy.Effective().Deny, t.outOfSight) },
+		DenyPatterns: slices.Concat(s.Policy.DenyPatterns(), effective.Deny),
+		Protect:      func(p watch.Protection) error { return t.box.Mount(mountFor(p)) },
+		Report:       report,
+		Fail: func(err error) {
+			if t.box.Running() {
+				lapse = err
+				t.box.Kill()
+			}
+		},
+	})
+	if err != nil {
+		return err
+	}
+	for _, p := range t.watch.Protections() {
+		if m := mountFor(p); !slices.Contains(t.view.Mounts, m) {
+			t.view.Mounts = append(t.view.Mounts, m)
+		}
+	}
+	t.whenBuilt = append(t.whenBuilt, func() error {
+		t.watch.Follow()
+		if t.spec.OnExec == nil { // nothing will say when the task does more than read
+			t.watch.Stir()
+		}
+		return nil
+	})
+	t.whenEnded = append(t.whenEnded, func() {
+		masked, err := t.watch.Stop()
+		for _, path := range masked {
+			display.Say(os.Stderr, "%s appeared during the task, and was masked from then on", filepath.Base(path))
+		}
+		if len(tracked) > 0 {
+			display.Say(os.Stderr, "review before you use this workspace outside linde:")
+			watch.List(os.Stderr, tracked)
+		}
+		if lapse != nil {
+			display.Say(os.Stderr, "the task was ended: %v", lapse)
+		}
+		if err != nil {
+			display.Error(os.Stderr, err)
+		}
+	})
+	return nil
+}
+
+func (t *task) outOfSight(path string) bool { return !t.view.Shows(path) }
+
+func mountFor(p watch.Protection) sandbox.Mount {
+	if p.Kind == watch.Mask {
+		return sandbox.Mount{Kind: sandbox.Hide, Target: p.Path}
+	}
+	return sandbox.Mount{Kind: sandbox.Pin, Target: p.Path, Writable: p.Kind == watch.Pin}
+}
