@@ -39,5 +39,6 @@ not start it, 126 if it was blocked and 127 if it was not found.`,
 	// What follows the command's name is the command's, with or without "--".
 	cmd.Flags().SetInterspersed(false)
 	policyFlags(cmd, &options.Options)
+	publishFlag(cmd, &options)
 	return cmd
 }

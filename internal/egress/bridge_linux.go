@@ -29,6 +29,7 @@ func Resolver() netip.AddrPort {
 type Call struct {
 	To       netip.AddrPort
 	Socket   func() (fd int, err error) // a copy of the caller's socket, for the callee to close
+	Explain  func(refusal error)        // called just before Fail, while the caller still waits
 	Continue func()                     // let the kernel carry it out
 	Fail     func(syscall.Errno)        // make it return an error
 }
@@ -174,7 +175,12 @@ func (b *Bridge) connect(call Call, fd int, to Destination) (*Conn, net.Conn) {
 		upstream.cancel(fmt.Errorf("the client could not be joined: %w", err))
 		upstream.Close()
 	}
-	answer.Do(func() { call.Fail(errnoOf(err)) })
+	answer.Do(func() {
+		if errors.As(err, new(*RefusedError)) {
+			call.Explain(err)
+		}
+		call.Fail(errnoOf(err))
+	})
 	if spot.IsValid() {
 		_ = unix.Shutdown(fd, unix.SHUT_RDWR) // fails the connection in progress, with ECONNRESET
 	}
@@ -182,7 +188,7 @@ func (b *Bridge) connect(call Call, fd int, to Destination) (*Conn, net.Conn) {
 }
 
 // errnoOf picks what a caller is told. A refusal is EACCES, as from a
-// firewall, because clients wait and try again after ECONNREFUSED.
+// firewall: ECONNREFUSED would blame the server.
 func errnoOf(err error) syscall.Errno {
 	if errors.As(err, new(*RefusedError)) {
 		return unix.EACCES

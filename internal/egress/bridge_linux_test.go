@@ -38,6 +38,7 @@ func call(b *Bridge, fd int, name string) error {
 	go b.Connect(Call{
 		To:       to,
 		Socket:   func() (int, error) { return unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0) },
+		Explain:  func(error) {},
 		Continue: func() { answer <- 0 },
 		Fail:     func(errno syscall.Errno) { answer <- errno },
 	})

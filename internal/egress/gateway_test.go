@@ -30,6 +30,8 @@ type world struct {
 }
 
 func (w *world) gateway(t testing.TB, limits Limits) *Gateway {
+	limits.BytesRule = func() action.Rule { return action.Rule{} }
+	limits.ConnectionsRule = limits.BytesRule
 	g := New(Config{Decide: w.decide, Network: w, Limits: limits})
 	t.Cleanup(g.Close)
 	return g
@@ -133,9 +135,9 @@ func TestASilentAddressIsOvertaken(t *testing.T) {
 }
 
 func TestConnectionLimits(t *testing.T) {
-	for limits, afterClosing := range map[Limits]bool{{Connections: 1}: false, {Open: 1}: true} {
+	for limits, afterClosing := range map[*Limits]bool{{Connections: 1}: false, {Open: 1}: true} {
 		w := allowingSite("203.0.113.1")
-		g := w.gateway(t, limits)
+		g := w.gateway(t, *limits)
 		first, err := g.Dial(t.Context(), site)
 		testkit.Must(t, err)
 		if _, err := g.Dial(t.Context(), site); !errors.As(err, new(*RefusedError)) || len(w.dials) != 1 {

@@ -20,8 +20,8 @@ type Limits struct {
 	Open        int64         // at the same time
 	Idle        time.Duration // for which one connection may carry nothing
 
-	// The rules that set Bytes and Connections, for refusals to name.
-	BytesRule, ConnectionsRule action.Rule
+	// These find the rules that set Bytes and Connections, for a refusal to name.
+	BytesRule, ConnectionsRule func() action.Rule
 }
 
 // exceeded returns the refusal of a new connection, if a limit has been reached.
@@ -38,11 +38,11 @@ func (g *Gateway) exceeded() *action.Ruling {
 }
 
 func (g *Gateway) bytesRuling() *action.Ruling {
-	return &action.Ruling{Rule: g.config.Limits.BytesRule, Hint: "the task has moved all the data that it may; raise limits.egress"}
+	return &action.Ruling{Rule: g.config.Limits.BytesRule(), Hint: "the task has moved all the data that it may; raise limits.egress"}
 }
 
 func (g *Gateway) connectionsRuling() *action.Ruling {
-	return &action.Ruling{Rule: g.config.Limits.ConnectionsRule, Hint: "the task has made all the connections that it may; raise limits.connections"}
+	return &action.Ruling{Rule: g.config.Limits.ConnectionsRule(), Hint: "the task has made all the connections that it may; raise limits.connections"}
 }
 
 // builtIn is a denial by a rule that no policy can change.

@@ -54,6 +54,9 @@ func (b *Bridge) admit(visitor net.Conn, port uint16) {
 		func() error { return pump(visitor, server, free, toEnd) })
 }
 
+// Listens reports whether something in the sandbox listens on a TCP port.
+func (b *Bridge) Listens(port uint16) bool { return b.namespace.inUse(port) }
+
 // ListeningPort returns the port of a socket that is about to listen, if it is TCP
 // and the program chose the port. One that the kernel chose is private plumbing.
 func ListeningPort(fd int) (uint16, bool) {

@@ -170,3 +170,15 @@ func (t *Terminal) finish() {
 	t.finished = true
 	_ = t.master.Close()
 }
+
+// InLineMode reports whether the command reads and writes plain lines, which a
+// full-screen program or a line editor does not.
+func (t *Terminal) InLineMode() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.finished {
+		return false
+	}
+	mode, err := unix.IoctlGetTermios(t.masterFD, unix.TCGETS)
+	return err == nil && mode.Lflag&unix.ICANON != 0
+}

@@ -59,7 +59,7 @@ func (t *task) explain(status int, err error) error {
 	if status == 0 || err != nil {
 		return err
 	}
-	var notes []error
+	notes := t.network.failures()
 	if !t.session.Policy.Effective().WorkspaceWritable {
 		notes = append(notes, action.WithHint(errors.New("the workspace was read-only"), "`linde policy show` says which layer sets files.workspace"))
 	}

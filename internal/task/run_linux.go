@@ -9,6 +9,7 @@ import (
 
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/egress"
 	"linde.example/linde/internal/mediator"
 	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/policy"
@@ -29,6 +30,9 @@ type task struct {
 	box      *sandbox.Sandbox
 	watch    *watch.Watch
 
+	interceptor egress.Interceptor // set by a part that comes before connectNetwork
+	network     *network
+
 	whenBuilt []func() error // the sandbox exists, and the command has not started
 	whenEnded []func()       // nothing runs inside any more; last added, first called
 }
@@ -38,6 +42,7 @@ func (t *task) parts() []func() error {
 	return []func() error{
 		t.protectPolicyFiles,
 		t.watchWorkspace,
+		t.connectNetwork,
 	}
 }
 

@@ -21,7 +21,8 @@ const (
 // Options say what to run.
 type Options struct {
 	session.Options
-	Argv []string
+	Argv    []string
+	Publish []string // PORT or HOST_PORT:PORT
 }
 
 // A Helper is a program that linde itself needs to run but does not trust.

@@ -1,0 +1,147 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/egress"
+	"linde.example/linde/internal/receipt"
+	"linde.example/linde/internal/sandbox"
+)
+
+const (
+	maxUnreached = 4    // unreachable destinations that the end of a task names
+	maxTold      = 1024 // explanations that are remembered, so as not to be repeated
+)
+
+// A network is a task's way out.
+type network struct {
+	*task
+	bridge *egress.Bridge
+
+	mu        sync.Mutex
+	unreached map[string]error // by destination: why the latest attempt failed
+	told      map[telling]bool
+}
+
+func (t *task) connectNetwork() error {
+	effective := t.session.Policy.Effective()
+	n := &network{task: t, unreached: map[string]error{}, told: map[telling]bool{}}
+	gateway := egress.New(egress.Config{
+		Decide: n.decide, Interceptor: t.interceptor, Proxy: egress.ProxyFrom(os.Getenv),
+		Limits: egress.Limits{
+			Bytes: effective.Limits.Egress, BytesRule: t.ruleInForce("limits.egress"),
+			Connections: effective.Limits.Connections, ConnectionsRule: t.ruleInForce("limits.connections"),
+		},
+	})
+	n.bridge = egress.NewBridge(gateway, t.box.Socket, effective.Private)
+	t.network = n
+	t.spec.OnConnect = func(c *sandbox.Connect) {
+		go n.bridge.Connect(egress.Call{
+			To:       c.To,
+			Socket:   func() (int, error) { return c.Descriptor(c.Argument(0)) },
+			Explain:  func(refusal error) { n.explainTo(c.Call, refusal) },
+			Continue: func() { c.Continue() },
+			Fail:     func(errno syscall.Errno) { c.Fail(errno) },
+		})
+	}
+	t.whenBuilt = append(t.whenBuilt, func() error {
+		go func() { _ = n.bridge.StartDNS() }() // without it, lookups fail
+		return nil
+	})
+	t.whenEnded = append(t.whenEnded, gateway.Close)
+	return t.publishPorts(n.bridge)
+}
+
+// ruleInForce finds the rule that settled a key, for a refusal to name.
+func (t *task) ruleInForce(key string) func() action.Rule {
+	return func() action.Rule {
+		for _, r := range t.session.Policy.Report().Rules {
+			if r.Key == key && r.Requested == r.Effective {
+				return r.Rule()
+			}
+		}
+		return action.Rule{Text: key}
+	}
+}
+
+func (n *network) decide(ctx context.Context, a action.Action) (func(egress.Outcome), error) {
+	permit, err := n.mediator.Decide(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	return func(o egress.Outcome) {
+		outcome := receipt.Outcome{Result: o.Result, Resolved: o.Address, Sent: o.Sent, Received: o.Received}
+		if o.Err != nil {
+			outcome.Detail = o.Err.Error()
+		}
+		// If this cannot be written, the receipt reads as inconclusive and the next decision fails.
+		_ = permit.Done(outcome)
+		n.remember(a.String(), o)
+	}, nil
+}
+
+// A telling is one explanation given to one process.
+type telling struct {
+	process int
+	text    string
+}
+
+// explainTo gives a refusal's reason to the process that met it, once. An agent
+// reads its commands' output long before the task's summary, and npm retries
+// in silence for a minute. A full-screen program is left undisturbed.
+func (n *network) explainTo(c *sandbox.Call, refusal error) {
+	stderr, err := c.Descriptor(syscall.Stderr)
+	if err != nil {
+		return
+	}
+	mode, err := unix.IoctlGetTermios(stderr, unix.TCGETS)
+	unix.Close(stderr)
+	if err == nil && mode.Lflag&unix.ICANON == 0 {
+		return
+	}
+	var text strings.Builder
+	display.Error(&text, refusal)
+	this := telling{c.Process(), text.String()}
+	n.mu.Lock()
+	repeated := n.told[this]
+	if len(n.told) == maxTold {
+		clear(n.told)
+	}
+	n.told[this] = true
+	n.mu.Unlock()
+	if !repeated {
+		c.Tell(this.text)
+	}
+}
+
+func (n *network) remember(destination string, o egress.Outcome) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if o.Result == action.Allowed {
+		delete(n.unreached, destination)
+	} else if o.Result == action.Failed && !errors.Is(o.Err, context.Canceled) && len(n.unreached) < maxUnreached {
+		n.unreached[destination] = o.Err
+	}
+}
+
+// failures says what went wrong outside, of which the command saw only an errno.
+func (n *network) failures() (notes []error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, destination := range slices.Sorted(maps.Keys(n.unreached)) {
+		notes = append(notes, fmt.Errorf("%s was allowed, but the connection failed: %w", destination, n.unreached[destination]))
+	}
+	return notes
+}
