@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -40,8 +39,10 @@ func init() {
 // and starts the command; the others keep them, to serve the supervisor.
 func runInit() {
 	runtime.LockOSThread()
-	// PID 1 gets only the signals that it handles, and Go's handlers would end it.
-	go signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
+	// From inside, PID 1 gets only the signals that it handles, and Go's handlers would end it.
+	for _, signal := range []unix.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGABRT} {
+		setAction(signal, sigaction{handler: byDefault})
+	}
 	// Neither of these needs the plan, which the supervisor may still be making.
 	early := errors.Join(unix.CloseRange(3, ^uint(0), unix.CLOSE_RANGE_CLOEXEC), unix.Sethostname([]byte(hostname)), raiseLoopback())
 	_, m, err := requestWire.receive()

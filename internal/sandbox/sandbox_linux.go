@@ -11,6 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const namespaces = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWNET
+
 // A Spec says what to run, and all that it may reach.
 type Spec struct {
 	Argv   []string
@@ -100,8 +102,9 @@ func (s *Sandbox) spawn() error {
 		Env:   []string{"GOMAXPROCS=2"},
 		Files: []uintptr{none, none, 2, requestWire: uintptr(theirRequests), eventWire: uintptr(theirEvents)},
 		Sys: &syscall.SysProcAttr{
-			Setsid:     true,
-			Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWNET,
+			Setsid: true,
+			// Go copies the address space for a user namespace, in case it has id maps to write first.
+			Cloneflags: namespaces | unix.CLONE_VM | unix.CLONE_VFORK,
 			// Ambient, to outlast the exec: the id maps are written only later.
 			AmbientCaps: []uintptr{
 				unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP,
@@ -120,9 +123,6 @@ func (s *Sandbox) spawn() error {
 // Build makes the file system and applies the limits. Nothing of the Spec's runs yet.
 func (s *Sandbox) Build(spec Spec) error {
 	s.spec = spec
-	if spec.Foreground {
-		s.catchSignals()
-	}
 	err := <-s.spawned
 	close(s.spawned)
 	if _, nested := os.Stat(emptyFolder); nested == nil {
@@ -150,8 +150,13 @@ func (s *Sandbox) Build(spec Spec) error {
 	if err := s.joinCgroups(); err != nil {
 		return err
 	}
-	handles, err := s.requests.ask(p.encode())
+	// A failure to send shows as a failure to answer.
+	_ = s.requests.send(p.encode())
 	s.streams.handedOver()
+	if spec.Foreground {
+		s.catchSignals() // slow, so it is done while PID 1 mounts
+	}
+	handles, err := s.requests.answer()
 	if err != nil {
 		return explain(err)
 	}

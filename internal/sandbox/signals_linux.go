@@ -55,16 +55,20 @@ func (s *Sandbox) suspend() {
 func stopSelf(wholeJob bool) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	type sigaction struct{ handler, flags, restorer, mask uint64 }
-	set := func(to sigaction) (old sigaction) {
-		_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGTSTP), uintptr(unsafe.Pointer(&to)), uintptr(unsafe.Pointer(&old)), 8, 0, 0)
-		return old
-	}
-	const byDefault, ignore = 0, 1
-	defer set(set(sigaction{handler: ignore}))
+	defer setAction(unix.SIGTSTP, setAction(unix.SIGTSTP, sigaction{handler: ignore}))
 	if wholeJob {
 		_ = unix.Kill(0, unix.SIGTSTP)
 	}
-	set(sigaction{handler: byDefault})
+	setAction(unix.SIGTSTP, sigaction{handler: byDefault})
 	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), unix.SIGTSTP)
+}
+
+type sigaction struct{ handler, flags, restorer, mask uint64 }
+
+// The handlers that the kernel provides.
+const byDefault, ignore = 0, 1
+
+func setAction(signal unix.Signal, to sigaction) (old sigaction) {
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal), uintptr(unsafe.Pointer(&to)), uintptr(unsafe.Pointer(&old)), unsafe.Sizeof(to.mask), 0, 0)
+	return old
 }
