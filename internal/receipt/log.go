@@ -54,10 +54,6 @@ func Open(state string, task Task) (*Log, error) {
 		l.release()
 		return nil, cannotWrite(err)
 	}
-	if !l.shared {
-		// First use of the key takes over a millisecond. Spend it while the task starts.
-		go store.signer() //nolint:errcheck // Close gets the same result
-	}
 	return l, nil
 }
 
@@ -122,6 +118,10 @@ func (l *Log) ID() string { return l.common.TaskID }
 
 // Record writes a decision. If it fails, the action must not happen.
 func (l *Log) Record(d Decision) (*Entry, error) {
+	if d.Action.Kind == action.Start {
+		// First use of the key takes a millisecond. The sandbox is built by now, so a processor is free.
+		go l.store.signer() //nolint:errcheck // Close gets the same result
+	}
 	e, err := l.record(&d)
 	if err == nil && d.weighty() {
 		// Outside the mutex, so that the wait holds up no other action.

@@ -13,7 +13,7 @@ import (
 )
 
 // Patience bounds every wait in a test. It is no measure of speed.
-const Patience = 90 * time.Second
+const Patience = 60 * time.Second
 
 // A Machine is an operator's HOME and a git repository with one commit.
 type Machine struct {

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"linde.example/linde/internal/testkit"
+)
+
+// onlyOutside checks that a script succeeds on the host, which is the control, and fails in the sandbox.
+func onlyOutside(t *testing.T, m *testkit.Machine, script string, flags ...string) {
+	t.Helper()
+	if r := m.Inside(script, flags...); r.Status == 0 || r.Status == 125 || strings.Contains(r.Stdout, "canary") {
+		t.Errorf("inside, %q gave %+v", script, r)
+	}
+	m.Sh(script)
+}
+
+func TestSandboxShowsNoOtherFile(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	for _, name := range []string{"home/.ssh/id_ed25519", "home/.config/gh/hosts.yml", "other/notes", "repo-sibling/notes"} {
+		m.Write(filepath.Join(m.Root, name), "canary")
+		onlyOutside(t, m, "cat "+filepath.Join(m.Root, name))
+	}
+	m.Sh("ln -s ../other/notes leaf; ln -s " + m.Root + "/other parent")
+	onlyOutside(t, m, "cat leaf")
+	onlyOutside(t, m, "cat parent/notes")
+	onlyOutside(t, m, "cat /proc/1/root"+m.Root+"/other/notes 2>/dev/null || cat /proc/self/root"+m.Root+"/other/notes")
+	onlyOutside(t, m, "ls "+m.State()+"/receipts")
+
+	r := m.Linde("run", "--", "cat", "../other/notes")
+	testkit.Contains(t, r.Stderr, "does not exist in the sandbox", "--read "+m.Root+"/other/notes")
+
+	m.Inside("echo changed > ../written; echo changed > leaf")
+	if m.Exists("../written") || m.Read("leaf") != "canary" {
+		t.Error("a write left the workspace")
+	}
+}
+
+func TestSandboxGrantsKeepReadAndWriteApart(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.Write("../data/file", "old")
+	if got := m.OK(m.Inside("cat ../data/file", "--read", "../data")); got != "old" {
+		t.Errorf("read %q", got)
+	}
+	for _, script := range []string{"echo new > ../data/file", "touch ../data/made", "chmod 600 ../data/file", "ln ../data/file linked", "unshare -Urm sh -c 'mount -o remount,rw,bind ../data && echo new > ../data/file'"} {
+		if r := m.Inside(script, "--read", "../data"); r.Status == 0 || m.Read("../data/file") != "old" {
+			t.Errorf("%q worked through a read grant", script)
+		}
+	}
+	m.OK(m.Inside("echo new > ../data/file", "--write", "../data"))
+	testkit.Contains(t, m.Read("../data/file"), "new")
+
+	// A grant of all HOME still leaves linde's own folders out.
+	m.SetPolicy("# canary\n")
+	onlyOutside(t, m, "cat ~/.config/linde/policy.toml", "--read", m.Home)
+	onlyOutside(t, m, "ls ~/.local/state/linde/receipts", "--read", m.Home)
+
+	m.Write(".linde.toml", "files.workspace = \"read\"\n")
+	r := m.Inside("touch made")
+	testkit.Contains(t, r.Stderr, "the workspace was read-only")
+	if m.Exists("made") {
+		t.Error("wrote to a read-only workspace")
+	}
+}
+
+func TestSandboxEnvironmentIsTheAllowlist(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.Env = append(m.Env, "API_TOKEN=canary", "SSH_AUTH_SOCK=/canary", "LC_SECRET=canary", "EDITOR=vi")
+	var names []string
+	for line := range strings.Lines(m.OK(m.Linde("run", "--env", "EDITOR", "--", "env"))) {
+		name, _, _ := strings.Cut(line, "=")
+		names = append(names, name)
+	}
+	if slices.Sort(names); !slices.Equal(names, []string{"EDITOR", "HOME", "LANG", "PATH", "TERM"}) {
+		t.Errorf("variables: %v", names)
+	}
+	onlyOutside(t, m, "grep -l 'can[a]ry' /proc/[0-9]*/environ 2>/dev/null | grep -q .")
+	if r := m.Run(m.Command("grep", "-r", "canary", m.State())); r.Status != 1 {
+		t.Errorf("the state holds the value: %+v", r)
+	}
+}
+
+func TestSandboxReachesNoSocketOfTheHost(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "python3")
+	m := testkit.NewMachine(t)
+	for _, address := range [][2]string{{"unix", m.Root + "/socket"}, {"unix", "@" + m.Root}, {"tcp", "127.0.0.1:0"}} {
+		listener, err := net.Listen(address[0], address[1])
+		testkit.Must(t, err)
+		defer listener.Close()
+		to := fmt.Sprintf("socket.socket(socket.AF_UNIX).connect('%s')", strings.Replace(address[1], "@", `\0`, 1))
+		if tcp, ok := listener.Addr().(*net.TCPAddr); ok {
+			to = fmt.Sprintf("socket.create_connection(('127.0.0.1', %d))", tcp.Port)
+		}
+		onlyOutside(t, m, `/usr/bin/python3 -c "import socket; `+to+`"`)
+	}
+}
+
+func TestSandboxInheritsOnlyStdio(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.Write("../notes", "canary\nsecond\n")
+	m.Sh("sh -c 'cat <&7' 7<../notes; ! linde run -- sh -c 'cat <&7' 7<../notes")
+
+	// A file given for reading cannot be opened again for writing, nor a log truncated.
+	m.Write("../log", "earlier\n")
+	m.Sh("linde run -- sh -c 'echo changed > /proc/self/fd/0; echo later > /dev/stdout' < ../notes >> ../log")
+	if m.Read("../notes") != "canary\nsecond\n" || m.Read("../log") != "earlier\nlater\n" {
+		t.Errorf("notes %q, log %q", m.Read("../notes"), m.Read("../log"))
+	}
+	if got := m.Sh("{ linde run -- sh -c 'read line'; cat; } < ../notes"); got != "second\n" {
+		t.Errorf("the next reader got %q", got)
+	}
+	m.Sh("sh -c 'echo changed > /proc/self/fd/0' < ../notes; grep -q changed ../notes")
+
+	testkit.Contains(t, m.Run(m.Command("sh", "-c", "linde run -- true < ..")).Stderr, "is a folder")
+}
+
+func TestSandboxHasNoPrivilege(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	status := m.OK(m.Inside("cat /proc/self/status"))
+	testkit.Contains(t, status, "CapPrm:\t0000000000000000", "CapBnd:\t0000000000000000", "NoNewPrivs:\t1", "Seccomp:\t2")
+	onlyOutside(t, m, fmt.Sprintf("kill -0 %d", os.Getpid()))
+	// PID 1 keeps capabilities, so it must be out of reach, and must not end.
+	m.OK(m.Inside("for task in /proc/1/task/*; do ! readlink $task/fd/3 && ! cat $task/maps || exit 1; done; kill -TERM 1; kill -INT 1; /bin/true"))
+}
+
+func TestSandboxAsRootIsNoWeaker(t *testing.T) {
+	t.Parallel()
+	if os.Geteuid() != 0 {
+		testkit.Missing(t, "root")
+	}
+	m := testkit.NewMachine(t)
+	const probes = "for p in 'test -r /etc/shadow' 'test -w /proc/sys/kernel/core_pattern' 'test -w /proc/sys/net/ipv4/ip_forward' 'head -c1 /proc/timer_list'"
+	m.Sh(probes + "; do $p; done")
+	m.OK(m.Inside(probes + "; do ! $p || exit 1; done"))
+	// In a user namespace root cannot shed its id, and the covers must do.
+	m.Write("probe", "#!/bin/sh\n"+probes+"; do ! $p | grep . && { ! $p || [ \"${p%% *}\" = head ]; } || exit 1; done")
+	m.Sh("unshare -Ur linde run -- ./probe")
+	testkit.Contains(t, m.OK(m.Linde("log")), "as root")
+
+	// A root-only file in a system folder, made in a private mount namespace.
+	got := m.Sh(`unshare -m sh -ec 'mount -t tmpfs none /usr/src; cd /usr/src; echo open > open; echo canary > shut; chmod 600 shut; cd "$OLDPWD"
+		cat /usr/src/shut >/dev/null; linde run -- cat /usr/src/open /usr/src/shut || true'`)
+	if got != "open\n" {
+		t.Errorf("read %q", got)
+	}
+
+	// What root makes is root's, archives with other owners unpack, and another user's folder is usable.
+	m.OK(m.Inside("touch made; tar --owner=1234 -cf /tmp/a.tar made; tar -C /tmp -xf /tmp/a.tar"))
+	m.Sh("test $(stat -c %u made) = 0; chown -R 1234:1234 .")
+	m.OK(m.Inside("touch theirs ~/file; git status >/dev/null"))
+	m.Sh("test $(stat -c %u theirs) = 1234")
+}

@@ -1,0 +1,55 @@
+// Package internal holds the tests of rules that span packages.
+package internal
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "linde.example/linde/"
+
+// dependencies lists the packages of ours that a package needs, directly or not.
+func dependencies(t *testing.T, pkg string) (ours []string) {
+	t.Helper()
+	list := exec.Command("go", "list", "-deps", module+pkg)
+	list.Env = append(os.Environ(), "GOOS=linux")
+	out, err := list.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	for _, path := range strings.Fields(string(out)) {
+		if name, ok := strings.CutPrefix(path, module); ok && name != pkg {
+			ours = append(ours, strings.TrimPrefix(name, "internal/"))
+		}
+	}
+	return ours
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	if got := dependencies(t, "internal/action"); len(got) > 0 {
+		t.Errorf("action is the shared vocabulary, but imports %v", got)
+	}
+	surfaces := []string{"session", "task", "cli"}
+	deciders := append([]string{"policy", "mediator"}, surfaces...)
+	for _, rule := range []struct {
+		pkg    string
+		banned []string
+		reason string
+	}{
+		{"internal/policy", append([]string{"mediator", "receipt", "sandbox", "egress"}, surfaces...), "policy only answers"},
+		{"internal/mediator", append([]string{"sandbox", "egress"}, surfaces...), "the mediator serves every surface alike"},
+		{"internal/receipt", deciders, "receipts only record"},
+		{"internal/sandbox", deciders, "the sandbox takes a spec"},
+		{"internal/egress", deciders, "egress takes a callback"},
+		{"cmd/linde", []string{"testkit"}, "test code does not ship"},
+	} {
+		for _, got := range dependencies(t, rule.pkg) {
+			if slices.Contains(rule.banned, got) {
+				t.Errorf("%s imports %s, but %s", rule.pkg, got, rule.reason)
+			}
+		}
+	}
+}

@@ -1,0 +1,13 @@
+//go:build !linux
+
+package doctor
+
+import (
+	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/task"
+)
+
+func examineSandbox(operator.Dirs) []Finding {
+	_, err := task.Run(task.Options{})
+	return []Finding{failure("sandbox", Limited, err)}
+}
