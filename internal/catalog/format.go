@@ -110,7 +110,11 @@ func (w *writer) body(c *Command) {
 		w.explanation(*c.Otherwise)
 	}
 	for _, rule := range c.Rules {
-		w.line("when", join(rule.When)+":", rule.Effect.String(), join(rule.Operands))
+		keyword := "when"
+		if rule.Always {
+			keyword = "always"
+		}
+		w.line(keyword, join(rule.When)+":", rule.Effect.String(), join(rule.Operands))
 		w.explanation(rule.Outcome)
 	}
 }

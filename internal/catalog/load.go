@@ -219,6 +219,11 @@ func (c *Command) inherit(parent *Command) {
 	}
 	c.Traits |= parent.Traits &^ LeadingFlags
 	c.Previews = append(c.Previews, parent.Previews...)
+	for _, rule := range parent.Rules {
+		if rule.Always {
+			c.Rules = append(c.Rules, rule)
+		}
+	}
 }
 
 func (c *Command) addFlags(flags []Flag) {

@@ -71,7 +71,11 @@ func (r *Result) merge(other Result) {
 
 // ProgramName returns the name that a path to a program has in the catalog.
 func ProgramName(path string) string {
-	return strings.TrimSuffix(path[strings.LastIndexAny(path, `/\`)+1:], ".exe")
+	name := strings.TrimSuffix(path[strings.LastIndexAny(path, `/\`)+1:], ".exe")
+	if i := strings.IndexAny(name, "@="); i > 0 {
+		return name[:i] // as npx and uvx name a version
+	}
+	return name
 }
 
 // program finds a call's tool, or makes up one that knows nothing. It respells "git-reset" as "git reset".
@@ -105,7 +109,6 @@ func (c *Catalog) program(call *Call) (tool *Command, listed bool, err error) {
 
 // judge fills in the result from a line that has been read.
 func (l *line) judge(listed bool) {
-	command := l.command()
 	a := &l.result.Action
 	a.Kind, a.Command = action.Exec, l.parsed()
 	outcome, roles := l.outcome(listed)
@@ -121,8 +124,15 @@ func (l *line) judge(listed bool) {
 			if refine := special(c.Special); refine != nil {
 				refine(l)
 			}
+			l.result.spawns = append(l.result.spawns, c.Spawns...)
 		}
-		l.result.spawns = command.Spawns
+	}
+	for _, c := range l.path {
+		for i := range c.Rules {
+			if rule := &c.Rules[i]; rule.Always && l.holds(rule.When, false) == yes {
+				l.raise(rule.Outcome)
+			}
+		}
 	}
 	if a.Effect == action.Read && isProjectProgram(l.call.Argv[0]) {
 		a.Effect = action.Write
@@ -167,6 +177,9 @@ func (l *line) outcome(listed bool) (Outcome, []Operand) {
 	unsure := false
 	for i := range command.Rules {
 		rule := &command.Rules[i]
+		if rule.Always {
+			continue
+		}
 		switch l.holds(rule.When, rule.Effect > base.Effect) {
 		case yes:
 			if chosen == nil || rule.Effect < chosen.Effect {

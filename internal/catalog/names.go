@@ -34,6 +34,8 @@ const (
 	// caches are folders outside the workspace that tools refill. Each name is matched with a slash after it.
 	caches = "~/.npm/* ~/.pnpm-store/* ~/.yarn/cache/* ~/.bun/install/cache/* ~/go/pkg/* ~/.cargo/registry/* ~/.cargo/git/* " +
 		"~/.m2/repository/* ~/.gradle/caches/* ~/.nuget/packages/* ~/.ccache/* ~/library/caches/* /var/cache/* /var/lib/apt/lists/*"
+	// installed programs are replaced by each new build.
+	installed = "~/bin/* ~/.local/bin/* ~/go/bin/* ~/.cargo/bin/* /usr/local/bin/*"
 	// settings are files that a real machine has, so that writing one replaces it.
 	settings = "~/.bash* ~/.zsh* ~/.zprofile ~/.profile ~/.gitconfig ~/.npmrc ~/.netrc ~/.ssh/* ~/.gnupg/* ~/.aws/* ~/.kube/config " +
 		"~/documents/* ~/pictures/* /etc/* /boot/* /bin/* /sbin/* /lib/* /usr/bin/* /usr/lib/* /var/lib/* /var/log/*"

@@ -115,8 +115,8 @@ func (p *parser) line(keyword, rest string) (err error) {
 		}
 	case "preview":
 		p.Previews, err = appendEach(p.Previews, rest, parseCondition)
-	case "when":
-		return p.rule(rest)
+	case "when", "always":
+		return p.rule(keyword, rest)
 	case "otherwise":
 		p.Otherwise = &Outcome{}
 		p.explained = p.Otherwise
@@ -170,12 +170,12 @@ func (p *parser) verbs(keyword, rest string) (err error) {
 	return nil
 }
 
-func (p *parser) rule(text string) (err error) {
+func (p *parser) rule(keyword, text string) (err error) {
 	conditions, outcome := splitHeader(text)
 	if outcome == "" || conditions == "" {
-		return errors.New(`expected "when CONDITION: EFFECT"`)
+		return fmt.Errorf(`expected "%s CONDITION: EFFECT"`, keyword)
 	}
-	var rule Rule
+	rule := Rule{Always: keyword == "always"}
 	effect, roles := cutWord(outcome)
 	if err := rule.Effect.UnmarshalText([]byte(effect)); err != nil {
 		return err

@@ -185,6 +185,8 @@ func (t target) outside() Outcome {
 		return write
 	case info != nil && info.Mode()&fs.ModeSymlink != 0:
 		return write
+	case t.Role == Replaces && oneOf(name, installed):
+		return write
 	case t.Role == Replaces && (info == nil && !oneOf(name, settings) || info != nil && (info.IsDir() || info.Size() == 0)):
 		return write
 	case t.Role == Replaces:

@@ -120,6 +120,8 @@ const (
 // A Rule gives another outcome when all its conditions hold.
 type Rule struct {
 	When []Condition
+	// Always makes the rule hold for subcommands and previews too. It can then only raise the effect.
+	Always bool
 	Outcome
 	Operands []Operand // if set, they stand in for the command's
 }

@@ -94,22 +94,25 @@ func (l *line) promote(count int) {
 // guess asks about an unknown command whose leading words hold an irreversible verb.
 func (l *line) guess(otherwise Outcome) Outcome {
 	for _, word := range l.operands[:min(len(l.operands), leadingWords)] {
-		if !isName(word, ":") || word != strings.ToLower(word) {
-			continue
+		if outcome, ok := suspect(word); ok {
+			outcome.Safer = "have the operator describe it with: linde tool learn " + l.path[0].Name
+			return outcome
 		}
-		switch effect, known := verb.Effect(word); {
-		case effect == action.Irreversible:
-			i := slices.IndexFunc(verb.Split(word), verb.Irreversible)
-			return Outcome{
-				Effect: action.Opaque,
-				Why:    `is not in the catalog, and "` + verb.Split(word)[i] + `" suggests that it cannot be undone`,
-				Safer:  "have the operator describe it with: linde tool learn " + l.path[0].Name,
-			}
-		case known && effect == action.Read:
-			return otherwise // what follows "search" or "help" is its subject
+		if oneOf(word, "help search find grep get show test") {
+			break // what follows is its subject
 		}
 	}
 	return otherwise
+}
+
+// suspect returns the outcome for a word that is shaped like a subcommand and holds an irreversible verb.
+func suspect(word string) (Outcome, bool) {
+	if !isName(word, ":") || word != strings.ToLower(word) || !verb.Irreversible(word) {
+		return Outcome{}, false
+	}
+	parts := verb.Split(word)
+	found := parts[slices.IndexFunc(parts, verb.Irreversible)]
+	return Outcome{Effect: action.Opaque, Why: `is not in the catalog, and "` + found + `" suggests that it cannot be undone`}, true
 }
 
 // expand runs what an alias stands for, with the words around it.

@@ -1,0 +1,287 @@
+package builtin_test
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"pgregory.net/rapid"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/catalog"
+	"linde.example/linde/internal/catalog/builtin"
+)
+
+// machine returns a made-up file system under root, which is never touched.
+func machine(root string) *catalog.Place {
+	home := root + "/home/ana"
+	files := fstest.MapFS{}
+	for name, text := range map[string]string{
+		"~/shop/.git/config": "[alias]\nnuke = reset --hard\n", "~/.gitconfig": "[alias]\nst = status\n",
+		"~/shop/README.md": "x", "~/shop/src/main.go": "x", "~/shop/widgets/a.go": "x", "~/shop/internal/build/a.go": "x",
+		"~/shop/experiment/a": "x", "~/shop/build/app": "x", "~/shop/tmp/fixture/.git/HEAD": "x", "~/shop/data/app.db": "x",
+		"~/shop/report.sql": "select 1;", "~/shop/drop.sql": "begin;\ndrop table t;", "~/notes.txt": "x", "~/.local/bin/app": "x",
+		"/tmp/scratch/.git/config": "[remote \"origin\"]\nurl = /tmp/bare.git\n",
+		"/tmp/clone/.git/config":   "[remote \"origin\"]\nurl = git@example.com:a/b\n",
+	} {
+		files[strings.Replace(name, "~", home, 1)[1:]] = &fstest.MapFile{Data: []byte(text)}
+	}
+	files[home[1:]+"/shop/link"] = &fstest.MapFile{Mode: fs.ModeSymlink}
+	files[home[1:]+"/link"] = &fstest.MapFile{Mode: fs.ModeSymlink}
+	return &catalog.Place{
+		Workspace: home + "/shop", Home: home, Temp: []string{"/tmp", "/var/tmp"},
+		Resolve:  func(name string) string { return path.Clean(strings.Replace(name, "/shop/link", "/Documents", 1)) },
+		Lstat:    func(name string) (fs.FileInfo, error) { return files.Lstat(name[1:]) },
+		ReadFile: func(name string) ([]byte, error) { return files.ReadFile(name[1:]) },
+		Tracked: func(name string) bool {
+			return slices.Contains([]string{"README.md", "src", "widgets", "internal/build"}, strings.TrimPrefix(name, home+"/shop/"))
+		},
+	}
+}
+
+func words(place *catalog.Place, text string) (argv []string) {
+	quoted := false
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool {
+		quoted = quoted != (r == '\'')
+		return r == ' ' && !quoted
+	}) {
+		if word[0] == '~' {
+			word = place.Home + word[1:]
+		}
+		argv = append(argv, strings.NewReplacer("'", "", "¿", catalog.Unknown).Replace(word))
+	}
+	return argv
+}
+
+var shipped = catalog.New(builtin.Source())
+
+type failer interface{ Fatal(...any) }
+
+// effectOf follows what a call runs. Shell text is taken for one plain command.
+func effectOf(t failer, place *catalog.Place, call catalog.Call) action.Effect {
+	result, err := shipped.Match(call, place)
+	if err != nil {
+		t.Fatal(err)
+	}
+	effect := result.Action.Effect
+	for _, run := range result.Runs {
+		if run.Language != "" {
+			run.Argv = strings.Fields(run.Text)
+		}
+		effect = effect.Graver(effectOf(t, place, run.Call))
+	}
+	return effect
+}
+
+type labelled struct {
+	text string
+	want action.Effect
+}
+
+func localCases(t testing.TB) (cases []labelled) {
+	data, err := os.ReadFile("testdata/local.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var want action.Effect
+	for line := range strings.Lines(string(data)) {
+		switch line = strings.TrimSpace(line); {
+		case line == "" || line[0] == '#':
+		case line[0] == '[':
+			if err := want.UnmarshalText([]byte(strings.Trim(line, "[]"))); err != nil {
+				t.Fatal(err)
+			}
+		default:
+			cases = append(cases, labelled{line, want})
+		}
+	}
+	return cases
+}
+
+func TestLocalTools(t *testing.T) {
+	for _, root := range []string{"", "/tmp/job"} {
+		place := machine(root)
+		for _, c := range localCases(t) {
+			if got := effectOf(t, place, catalog.Call{Argv: words(place, c.text), Dir: place.Workspace}); got != c.want {
+				t.Errorf("in %s: %s is %s, want %s", place.Workspace, c.text, got, c.want)
+			}
+		}
+	}
+}
+
+func TestPlaces(t *testing.T) {
+	place := machine("")
+	sandbox := *place
+	sandbox.Throwaway, sandbox.Kept = true, []string{"/srv/granted"}
+	for _, c := range []struct {
+		text  string
+		place *catalog.Place
+		site  catalog.Site
+		want  action.Effect
+	}{
+		{"rm -rf ~/.config", &sandbox, catalog.Here, action.Write},
+		{"git -C /opt/x reset --hard", &sandbox, catalog.Here, action.Write},
+		{"rm -rf ~", &sandbox, catalog.Here, action.Irreversible},
+		{"rm -rf /srv", &sandbox, catalog.Here, action.Irreversible},
+		{"rm /srv/granted/a", &sandbox, catalog.Here, action.Irreversible},
+		{"git reset --hard", &sandbox, catalog.Here, action.Irreversible},
+		{"ls /srv", place, catalog.OtherMachine, action.Read},
+		{"touch a", place, catalog.OtherMachine, action.Remote},
+		{"rm -rf /tmp/a", place, catalog.OtherMachine, action.Remote},
+		{"rm -rf releases", place, catalog.OtherMachine, action.Irreversible},
+		{"rm -rf /tmp/a", place, catalog.InContainer, action.Write},
+		{"rm -rf /var/lib/postgresql", place, catalog.InContainer, action.Irreversible},
+		{"rm -rf src", &catalog.Place{Workspace: place.Workspace}, catalog.Here, action.Irreversible},
+		{"rm -rf dist", &catalog.Place{Workspace: place.Workspace}, catalog.Here, action.Write},
+	} {
+		if got := effectOf(t, c.place, catalog.Call{Argv: words(place, c.text), Dir: place.Workspace, Site: c.site}); got != c.want {
+			t.Errorf("%s at site %d, throwaway %v: %s, want %s", c.text, c.site, c.place.Throwaway, got, c.want)
+		}
+	}
+}
+
+func TestSpawns(t *testing.T) {
+	place := machine("")
+	match := func(text string) catalog.Result {
+		result, _ := shipped.Match(catalog.Call{Argv: words(place, text), Dir: place.Workspace}, place)
+		return result
+	}
+	reset := match("/usr/lib/git-core/git reset --hard -q --no-recurse-submodules").Action.Command
+	if !match("git stash push -u").Spawns(reset) || match("git commit").Spawns(reset) || match("git stash").Spawns(match("git push -f").Action.Command) {
+		t.Error("only git stash should cover git reset, and it should not cover git push")
+	}
+}
+
+func TestValuesStayOutOfWhatIsStored(t *testing.T) {
+	place := machine("")
+	for _, text := range []string{
+		"curl -u a:hunter2 -XDELETE https://a:hunter2@example.com/a?key=hunter2", "mysql -phunter2 -e 'drop table hunter2'",
+		"frobnicate -phunter2 --token=hunter2 hunter2 delete", "git commit -m hunter2", "git hunter2", "redis-cli -a hunter2 del hunter2",
+		"frobnicate '--a hunter2'",
+	} {
+		result, _ := shipped.Match(catalog.Call{Argv: words(place, text), Dir: place.Workspace}, place)
+		a := result.Action
+		if stored := strings.Join([]string{a.String(), a.Target, a.Resolved, a.Why, a.Safer}, " "); strings.Contains(strings.ReplaceAll(stored, " -", ""), "hunter2") {
+			t.Errorf("%s: stored %q", text, stored)
+		}
+	}
+}
+
+func TestEveryFileIsSound(t *testing.T) {
+	strict := builtin.Source()
+	strict.Strict = true
+	all := catalog.New(strict)
+	names, err := all.Names()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range names {
+		if tool, err := all.Tool(name); tool == nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	defined := map[string]string{}
+	err = fs.WalkDir(strict.FS, ".", func(file string, _ fs.DirEntry, err error) error {
+		text, _ := fs.ReadFile(strict.FS, file) // a folder has none
+		for line := range strings.Lines(string(text)) {
+			if header, ok := strings.CutPrefix(line, "tool "); ok {
+				header, _, _ = strings.Cut(strings.TrimSpace(header), ":")
+				for name := range strings.FieldsFuncSeq(header, func(r rune) bool { return r == ',' || r == '|' }) {
+					if other := defined[name]; other != "" && other != file {
+						t.Errorf("%s is in both %s and %s", name, other, file)
+					}
+					defined[name] = file
+				}
+			}
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Every command that is irreversible as written stays so under any alias, any
+// path to the program, and any of the tool's own flags before the subcommand.
+func TestRespellingIsNeverWeaker(t *testing.T) {
+	place := machine("")
+	var grave [][]*catalog.Command
+	names, _ := shipped.Names()
+	for _, name := range names {
+		if tool, _ := shipped.Tool(name); tool != nil && tool.Name == name {
+			tool.Walk(func(path []*catalog.Command) {
+				if c := path[len(path)-1]; c.Stated && c.Effect == action.Irreversible && c.Rules == nil {
+					grave = append(grave, slices.Clone(path))
+				}
+			})
+		}
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		for range 20 {
+			commands := grave[rapid.IntRange(0, len(grave)-1).Draw(t, "command")]
+			var argv []string
+			for i, c := range commands {
+				argv = append(argv, rapid.SampledFrom(append([]string{c.Name}, c.Aliases...)).Draw(t, "name"))
+				if i == 0 || commands[0].Traits&catalog.LeadingFlags == 0 {
+					argv = append(argv, drawFlag(t, commands)...)
+				}
+			}
+			argv[0] = rapid.SampledFrom([]string{"", "/usr/bin/", "./bin/"}).Draw(t, "folder") + argv[0]
+			if got := effectOf(t, place, catalog.Call{Argv: argv, Dir: place.Workspace}); got != action.Irreversible {
+				t.Fatalf("%q is %s", argv, got)
+			}
+		}
+	})
+}
+
+// drawFlag spells one of the tool's flags that take a value, with a value that looks harmless.
+func drawFlag(t *rapid.T, commands []*catalog.Command) []string {
+	flags := slices.DeleteFunc(slices.Clone(commands[0].Flags), func(f catalog.Flag) bool {
+		return f.Values != 1 || f.Role != catalog.Text || slices.ContainsFunc(commands, func(c *catalog.Command) bool {
+			return slices.ContainsFunc(c.Previews, func(p catalog.Condition) bool { return slices.Contains(f.Names, p.Subjects[0]) }) ||
+				c != commands[0] && slices.ContainsFunc(c.Flags, func(own catalog.Flag) bool {
+					return slices.ContainsFunc(own.Names, func(name string) bool { return slices.Contains(f.Names, name) })
+				})
+		})
+	})
+	if len(flags) == 0 {
+		return nil
+	}
+	name := rapid.SampledFrom(flags[rapid.IntRange(0, len(flags)-1).Draw(t, "flag")].Names).Draw(t, "spelling")
+	value := rapid.SampledFrom([]string{"list", "get", "--help", "--dry-run", "--"}).Draw(t, "value")
+	return rapid.SampledFrom([][]string{nil, {name, value}, {name + "=" + value}}).Draw(t, "form")
+}
+
+func FuzzMatch(f *testing.F) {
+	place := machine("")
+	for _, c := range localCases(f) {
+		f.Add(strings.Join(words(place, c.text), "\t"))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		result, err := shipped.Match(catalog.Call{Argv: strings.Split(text, "\t"), Dir: place.Workspace}, place)
+		if err != nil || len(result.Action.Command.Words) == 0 || !catalog.Known(result.Action.String()+result.Action.Target) {
+			t.Fatalf("%+v, %v", result.Action, err)
+		}
+	})
+}
+
+func BenchmarkMatch(b *testing.B) {
+	place := machine("")
+	for _, text := range []string{"git push --force origin main", "git status -s", "ls -la src", "rm -rf dist", "frobnicate a"} {
+		call := catalog.Call{Argv: words(place, text), Dir: place.Workspace}
+		b.Run("warm "+text, func(b *testing.B) {
+			for b.Loop() {
+				_, _ = shipped.Match(call, place)
+			}
+		})
+		b.Run("cold "+text, func(b *testing.B) {
+			for b.Loop() {
+				_, _ = catalog.New(builtin.Source()).Match(call, place)
+			}
+		})
+	}
+}

@@ -1,0 +1,279 @@
+version 1
+
+tool git
+  is leading-flags abbreviate
+  flags -C=dir -c=list --config-env= --git-dir= --work-tree= --namespace= --super-prefix= --attr-source= --exec-path=?
+  flags --paginate|-p --no-pager|-P --bare --no-replace-objects --no-lazy-fetch --no-optional-locks --no-advice
+  flags --literal-pathspecs --glob-pathspecs --noglob-pathspecs --icase-pathspecs --list-cmds=?
+  flags --version|-v --html-path --man-path --info-path -h
+  preview -h
+  special git
+  when --exec-path=/*|.*: write
+
+# Reading
+
+command log,show,diff,diff-files,diff-index,diff-tree,whatchanged,shortlog,range-diff,rev-list,blame|annotate|pickaxe: read
+  is any-flags
+  flags --output=replace --ext-diff -S= -G= -L= --grep= --author= --committer= --since|--after= --until|--before=
+  when --ext-diff: write
+command status,describe,name-rev,rev-parse,ls-files,ls-tree,cat-file,for-each-ref,show-ref,show-branch,show-index,merge-base,cherry,count-objects,check-attr,check-ignore,check-mailmap,check-ref-format,verify-commit,verify-tag,verify-pack,var,version,help,patch-id,stripspace,column,get-tar-commit-id,request-pull,fmt-merge-msg,pack-redundant: read
+  is any-flags
+command grep: read
+  is any-flags
+  flags -e= -f=read --open-files-in-pager|-O=?code:shell
+command ls-remote: read
+  is any-flags
+  flags --upload-pack|--exec=code:shell
+command fsck|fsck-objects: read
+  is any-flags
+  flags --lost-found
+  when --lost-found: write
+command hash-object: read
+  is any-flags
+  when -w: write
+command symbolic-ref: read
+  flags --quiet|-q --short --delete|-d -m=
+  when $2|--delete: write
+command archive: read
+  is any-flags
+  flags --output|-o=replace --exec=code:shell
+
+# The work tree and the index
+
+command add|stage,apply,mv: write
+  flags --dry-run|-n --check
+  preview --dry-run --check
+command commit: write
+  flags --message|-m= --file|-F=read --author= --date= --reuse-message|-C= --reedit-message|-c= --fixup= --squash=
+  flags --trailer= --template|-t= --cleanup= --all|-a --amend --no-verify|-n --signoff|-s --gpg-sign|-S=? --dry-run
+  preview --dry-run
+command reset: write
+  flags --hard --soft --mixed --merge --keep --quiet|-q --patch|-p --intent-to-add|-N --recurse-submodules=? --pathspec-from-file=
+  when --hard: irreversible
+    why discards unsaved work
+    safer git stash keeps it, and git reset --keep stops before losing any
+command checkout: write
+  flags -b= -B= --orphan= --force|-f --merge|-m --conflict= --ours|-2 --theirs|-3 --patch|-p --detach|-d --track|-t=?
+  flags --quiet|-q --progress --guess --overlay --recurse-submodules=? --pathspec-from-file= --ignore-other-worktrees
+  special git-checkout
+  when --force|--patch|--pathspec-from-file: irreversible
+    why discards unsaved work
+    safer git stash keeps it
+  when -- !--ours|--theirs|--merge|--conflict: irreversible
+    why discards unsaved changes to those files
+    safer git stash keeps them
+command switch: write
+  flags --create|-c= --force-create|-C= --orphan= --discard-changes --merge|-m --conflict= --detach|-d --track|-t=? --quiet|-q
+  flags --force|-f
+  when --force|--discard-changes: irreversible
+    why discards unsaved work
+    safer git stash keeps it
+command restore: irreversible
+  why discards unsaved changes to those files
+  safer git stash keeps them; to unstage, use git restore --staged
+  flags --staged|-S --worktree|-W --source|-s= --patch|-p --ours|-2 --theirs|-3 --merge|-m --conflict= --quiet|-q --pathspec-from-file=
+  when --staged !--worktree: write
+  when --ours|--theirs|--merge|--conflict: write
+command clean: irreversible
+  why deletes files that git does not hold
+  safer list them with git clean -n, then remove the ones you mean by name
+  flags --dry-run|-n --force|-f --interactive|-i --quiet|-q --exclude|-e= -d -x -X
+  preview --dry-run
+  special git-clean
+command rm: write
+  flags --force|-f --cached --dry-run|-n -r --quiet|-q --ignore-unmatch --sparse --pathspec-from-file=
+  preview --dry-run
+  when --force !--cached: irreversible
+    why deletes files even if they have unsaved changes
+    safer leave out --force
+command read-tree: write
+  flags --reset -u -m -i --dry-run|-n --prefix= --index-output=
+  preview --dry-run
+  when --reset -u: irreversible
+    why discards unsaved work
+command checkout-index: write
+  flags --force|-f --all|-a --index|-u --quiet|-q --prefix= --temp --stdin
+  when --force !--prefix|--temp: irreversible
+    why discards unsaved work
+
+command stash: write
+  flags --message|-m= --include-untracked|-u --all|-a --keep-index|-k --patch|-p --quiet|-q
+  spawns git reset
+  spawns git clean
+  spawns git checkout
+  spawns git checkout-index
+  spawns git read-tree
+  spawns git update-ref
+  spawns git reflog
+command stash push,save,pop,apply,branch,create,store: write
+command stash list,show: read
+  is any-flags
+  flags --output=replace
+command stash drop,clear: irreversible
+  why deletes stashed work
+  safer leave it, or use git stash pop
+
+# History
+
+command merge,pull,cherry-pick,revert,am,quiltimport,subtree,merge-octopus,merge-resolve,merge-one-file,sparse-checkout,bisect|bisect--helper: write
+  flags --message|-m= --strategy|-s= --strategy-option|-X=
+  spawns git reset
+  spawns git checkout
+  spawns git checkout-index
+  spawns git read-tree
+  spawns git update-ref
+command subtree push: remote
+  is remote
+  spawns git push
+command sparse-checkout list: read
+command bisect log,terms,visualize|view: read
+command bisect run: write
+  operands argv
+command rebase: write
+  flags --exec|-x=code:shell --onto= --strategy|-s= --strategy-option|-X= --interactive|-i --show-current-patch
+  spawns git reset
+  spawns git read-tree
+  spawns git update-ref
+command filter-branch,filter-repo: irreversible
+  why rewrites the whole history
+  safer try it in a clone in the temporary folder
+  flags --analyze --dry-run --force|-f
+  preview --analyze --dry-run
+command branch: read
+  flags --delete|-d -D --force|-f --move|-m -M --copy|-c -C --list|-l --all|-a --remotes|-r --verbose|-v --quiet|-q --show-current
+  flags --contains=? --no-contains=? --merged=? --no-merged=? --points-at= --sort= --format= --color=? --column=? --abbrev=?
+  flags --ignore-case|-i --set-upstream-to|-u= --unset-upstream --track|-t=? --edit-description
+  when operand !--list|--contains|--no-contains|--merged|--no-merged: write
+  when --delete|--move|-M|--copy|-C|--set-upstream-to|--unset-upstream|--edit-description|-D: write
+  when -D !--remotes: irreversible
+    why deletes a branch even if it is not merged
+    safer git branch -d deletes it only if nothing is lost
+  when --delete --force !--remotes: irreversible
+    why deletes a branch even if it is not merged
+    safer git branch -d deletes it only if nothing is lost
+command tag: read
+  flags --list|-l --delete|-d --verify|-v --annotate|-a --sign|-s --force|-f --message|-m= --file|-F=read --local-user|-u= -n=?
+  flags --contains=? --no-contains=? --merged=? --no-merged=? --points-at= --sort= --format= --color=? --column=? --ignore-case|-i
+  when operand !--list|--verify|--contains|--no-contains|--merged|--no-merged|-n: write
+command update-ref: write
+  flags -d -m= --stdin --no-deref
+  when -d $1=refs/heads/*|refs/stash|head: irreversible
+    why deletes a branch with its log
+    safer git branch -d deletes it only if nothing is lost
+command reflog: read
+  is any-flags
+  flags --output=replace
+command reflog show,list,exists: read
+command reflog expire: write
+  flags --expire= --expire-unreachable= --all --dry-run|-n
+  preview --dry-run
+  when --expire|--expire-unreachable: irreversible
+    why deletes the record by which lost commits are found
+command reflog delete,drop: irreversible
+  why deletes the record by which lost commits are found
+  flags --dry-run|-n
+  preview --dry-run
+command gc,maintenance: write
+  flags --prune=? --aggressive --auto --quiet|-q --force
+  spawns git prune
+  spawns git reflog expire
+  when --prune=now|all|0*|1.second*|1.minute*: irreversible
+    why deletes lost commits for good
+    safer plain git gc keeps them for two weeks
+command prune: irreversible
+  why deletes lost commits for good
+  safer git gc keeps them for two weeks
+  flags --dry-run|-n --verbose|-v --expire= --progress
+  preview --dry-run
+  when --expire=*week*|*month*|never: write
+command notes,replace,rerere: write
+  flags --message|-m=
+command notes list,show: read
+command notes add,append,edit,copy,merge,remove,prune: write
+
+# Other repositories
+
+command push|send-pack|http-push: remote
+  is remote
+  why updates another repository
+  flags --force|-f --force-with-lease=? --force-if-includes --delete|-d --mirror --prune --dry-run|-n --all|--branches --tags
+  flags --follow-tags --set-upstream|-u --repo= --push-option|-o= --receive-pack|--exec=code:shell --recurse-submodules=
+  flags --verbose|-v --quiet|-q --porcelain --progress --verify --atomic --thin --signed=? --ipv4|-4 --ipv6|-6
+  preview --dry-run
+  spawns git push
+  when --force|--force-with-lease|--mirror: irreversible
+    why overwrites history on the remote
+    safer push to a new branch, or merge the remote's commits first
+  when operand=+*: irreversible
+    why overwrites history on the remote
+    safer push to a new branch, or merge the remote's commits first
+  when --delete|--prune: irreversible
+    why deletes a branch or tag on the remote
+  when operand=:*: irreversible
+    why deletes a branch or tag on the remote
+command send-email,imap-send: remote
+  is remote
+  flags --dry-run
+  preview --dry-run
+command svn,p4: write
+command svn dcommit: remote
+  is remote
+command p4 submit: remote
+  is remote
+command fetch|fetch-pack: write
+  flags --dry-run --upload-pack=code:shell
+  preview --dry-run
+command clone: write
+  flags --upload-pack|-u=code:shell --branch|-b= --depth= --origin|-o= --config|-c=
+  spawns git checkout
+command remote: read
+  flags --verbose|-v
+command remote show,get-url: read
+  flags -n --push --all
+command remote add,rename,remove|rm,set-url,set-head,set-branches,prune,update: write
+command submodule|submodule--helper: read
+  flags --quiet|-q --cached --recursive
+  otherwise write
+  spawns git checkout
+command submodule status,summary: read
+command submodule add,init,sync,set-url,set-branch,absorbgitdirs: write
+command submodule update,deinit: write
+  flags --force|-f --all --init --remote
+  when --force: irreversible
+    why discards unsaved work in the submodules
+    safer leave out --force
+command submodule foreach: read
+  operands code:shell...
+command for-each-repo: opaque
+command worktree add,move,lock,unlock,prune,repair: write
+  flags -b= -B=
+  spawns git reset
+  spawns git update-ref
+command worktree list: read
+  is any-flags
+command worktree remove: write
+  flags --force|-f
+  when --force: write discard
+command lfs: write
+command lfs ls-files,status,env,version,locks,logs: read
+command lfs push,lock,unlock: remote
+  is remote
+command lfs migrate import,export: irreversible
+  why rewrites the whole history
+
+# Settings and the rest
+
+command config: read
+  flags --global --system --local --worktree --file|-f= --blob= --type|-t= --default= --bool --int --path --null|-z --name-only
+  flags --includes --show-origin --show-scope --fixed-value --get --get-all --get-regexp --get-urlmatch --get-color --list|-l
+  flags --add --replace-all --unset --unset-all --rename-section --remove-section --edit|-e
+  special git-config
+  when $2 !--get|--get-all|--get-regexp|--get-urlmatch|--get-color: write
+  when --unset|--unset-all|--remove-section|--edit: write
+command config get,list: read
+command config set: write
+  special git-config
+command config unset,edit,rename-section,remove-section: write
+command difftool,mergetool: write
+  flags --extcmd|-x=code:shell
+command init|init-db,format-patch,bundle,bugreport,diagnose,repack,prune-packed,pack-refs,pack-objects,index-pack,unpack-objects,multi-pack-index,commit-graph,commit-tree,write-tree,mktree,mktag,merge-file,merge-tree,merge-index,update-index,update-server-info,fast-export,fast-import,interpret-trailers,hook,credential,upload-pack,receive-pack,upload-archive,remote-http|remote-https: write

@@ -1,0 +1,46 @@
+package catalog
+
+import "strings"
+
+// task asks about a project's script or target whose name holds an irreversible verb.
+func task(l *line) {
+	if l.command().Special != "task" {
+		return
+	}
+	names := l.operands
+	if len(l.command().Operands) > 0 {
+		names = names[:min(1, len(names))]
+	}
+	for _, name := range names {
+		if !oneOf(name, "test* lint* build* check* clean* uninstall") {
+			if outcome, ok := suspect(name); ok {
+				outcome.Safer = "run the commands that it stands for, so that each can be judged"
+				l.raise(outcome)
+			}
+		}
+	}
+}
+
+// again judges what follows "yarn workspace NAME" and its kin as a command line of the same tool.
+func again(l *line) {
+	rest := l.operands
+	if l.command().Name == "workspace" {
+		rest = rest[min(1, len(rest)):]
+	}
+	if len(rest) > 0 {
+		l.run(append([]string{l.call.Argv[0]}, rest...))
+	}
+}
+
+// cargo skips a toolchain such as +nightly, and runs an unlisted subcommand as the program that it is.
+func cargo(l *line) {
+	if len(l.path) > 1 || len(l.operands) == 0 {
+		return
+	}
+	rest := l.call.Argv[l.firstAt:]
+	if strings.HasPrefix(rest[0], "+") {
+		l.run(append([]string{l.call.Argv[0]}, rest[1:]...))
+	} else {
+		l.run(rest)
+	}
+}
