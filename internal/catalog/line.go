@@ -222,7 +222,7 @@ func (l *line) readBundle(args []string, doubtful bool) (used int, open bool) {
 			l.flags = append(l.flags, g)
 		}
 		if open = !listed; open {
-			sawUnlisted, doubtful = true, true
+			sawUnlisted, doubtful = true, l.traits&AnyFlags == 0
 		}
 	}
 	return 1, open

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"linde.example/linde/internal/action"
 )
 
 // traitNames is in the order of the Trait bits.
@@ -65,7 +67,8 @@ func (p *parser) header(text string) error {
 	case count == 0 || count > 1 && keyword == "tool" || strings.Contains(names, "\t"):
 		return fmt.Errorf(`expected "%s NAME" or "%[1]s NAME: EFFECT"`, keyword)
 	case effect == "":
-		if _, last, ok := strings.Cut(names, ":"); ok && slices.Contains([]string{"remote", "irreversible", "opaque"}, last) {
+		// A learned command may really be called "config:read"; it then has an effect.
+		if i := strings.LastIndexByte(names, ':'); i >= 0 && new(action.Effect).UnmarshalText([]byte(names[i+1:])) == nil {
 			return errors.New("put a space after the colon")
 		}
 		return nil

@@ -25,7 +25,7 @@ type token struct {
 
 func (v *Verdict) sql(text string) {
 	v.script(text, dialect{})
-	if strings.ContainsAny(text, `\#$`) || strings.Contains(text, "/*") || strings.Contains(text, "--") {
+	if strings.ContainsAny(text, `\#`) || strings.Contains(text, "/*") || strings.Contains(text, "--") {
 		other := Verdict{Effect: action.Read}
 		other.script(text, dialect{mysql: true})
 		// The second reading cuts valid PostgreSQL at odd places, so only a sure finding counts.
@@ -77,7 +77,7 @@ func (d dialect) next(text string) (token, string) {
 	case c == '\'' || c == '"' || c == '`':
 		content, rest := cutString(text, d.mysql)
 		return token{content, true}, rest
-	case c == '$' && !d.mysql:
+	case c == '$':
 		if n := wordLength(text[1:]); strings.HasPrefix(text[1+n:], "$") {
 			content, rest, _ := strings.Cut(text[n+2:], text[:n+2])
 			return token{content, true}, rest
@@ -110,6 +110,9 @@ func wordLength(text string) int {
 
 // clientCommand judges a line such as \dt or .schema, and returns the text after it.
 func (v *Verdict) clientCommand(text string) (rest string) {
+	if rest, separator := strings.CutPrefix(text, `\\`); separator {
+		return rest
+	}
 	n := 1 + wordLength(text[1:])
 	if strings.HasPrefix(text, `\!`) || strings.HasPrefix(text, `\.`) {
 		n = 2
@@ -133,26 +136,19 @@ func (v *Verdict) clientCommand(text string) (rest string) {
 	case "import", "password", "lo_import", "lo_unlink":
 		v.changes()
 	case "copy":
-		if v.depthless("copy " + argument); v.Effect == action.Read {
-			v.raise(action.Write, "", "")
-		}
+		v.script("copy "+argument, dialect{})
+		v.raise(action.Write, "", "")
 	case "o", "out", "output", "once", "g", "w", "backup", "save", "clone":
 		if command, piped := strings.CutPrefix(strings.Trim(argument, `'"`), "|"); piped {
 			v.Shell = append(v.Shell, command)
 		}
 		v.raise(action.Write, "", "")
 	default:
-		if !strings.Contains(argument, "`") && !strings.HasPrefix(text[1:], unknown) {
-			break
+		if strings.Contains(argument, "`") || strings.HasPrefix(text[1:], unknown) {
+			v.unknown()
 		}
-		v.unknown()
 	}
 	return text[end:]
-}
-
-// depthless judges the argument of a client's command, in which no string is run.
-func (v *Verdict) depthless(text string) {
-	v.script(strings.NewReplacer(`\`, " ", ";", " ").Replace(text), dialect{depth: maxDepth})
 }
 
 type statement []token
@@ -193,7 +189,7 @@ func (v *Verdict) statement(s statement, d dialect) {
 	case "select", "with", "values", "table", "from", "explain", "summarize":
 		v.selection(s)
 	case "show", "describe", "desc", "use", "begin", "commit", "rollback", "end", "savepoint", "release", "help", "exit", "quit",
-		"status", "fetch", "close", "declare", "print", "delimiter", "exists", "check", "checksum":
+		"status", "fetch", "close", "declare", "print", "exists", "check", "checksum":
 	case "start", "set", "reset":
 		if s.has("global", "persist", "password", "master", "slave", "replica") {
 			v.changes()
@@ -208,6 +204,8 @@ func (v *Verdict) statement(s statement, d dialect) {
 		} else if !s.has("to") {
 			v.changes()
 		}
+	case "delimiter":
+		v.strings(s, d) // what stands between two $$ was taken for a string
 	case "source", "system", "@":
 		v.unknown()
 	case "do", "exec", "execute", "prepare":

@@ -37,7 +37,7 @@ tool journalctl: read
     why deletes the system's logs
 
 tool kill: write
-  is single-dash
+  is single-dash any-flags
   when -l|-L|-0: read
   special kill
 
@@ -160,13 +160,7 @@ tool pass,gopass,security,secret-tool: write
   when $1=rm|remove|delete*|clear: irreversible
     why deletes a stored secret
 
-# Backups and other version control
-
-tool restic,borg,kopia: write
-  flags --repo|-r= --dry-run|-n
-  preview --dry-run
-  when operand=forget|prune|delete: irreversible
-    why deletes backups
+# Other version control
 
 tool hg,sl: write
   when $1=status|st|log|diff|summary|annotate|branches|id: read
