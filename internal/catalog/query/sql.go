@@ -169,7 +169,7 @@ func (s statement) index(words ...string) int {
 func (s statement) has(words ...string) bool { return s.index(words...) >= 0 }
 
 func (v *Verdict) statement(s statement, d dialect) {
-	for s.is(0, "(", "go") {
+	for s.is(0, "(", "go") || s.is(0, "begin") && s.is(1, "execute", "exec", "insert", "update", "call", "perform", "create", "alter") {
 		s = s[1:]
 	}
 	if len(s) == 0 {
