@@ -111,27 +111,27 @@ func issue(ctx context.Context, spec Spec, outside Outside) (*token, error) {
 	return t, nil
 }
 
-// Environ adds the tokens to a task's environment. It refuses one through which a real value would get in.
-func (b *Broker) Environ(env []string) ([]string, error) {
-	env = slices.Clone(env)
+// Tokens maps each secret's variable to its task token.
+func (b *Broker) Tokens() map[string]string {
+	tokens := map[string]string{}
+	for _, t := range b.tokens {
+		tokens[t.Env] = t.text
+	}
+	return tokens
+}
+
+// CheckEnviron refuses an environment through which a real value would get into the task.
+func (b *Broker) CheckEnviron(env []string) error {
 	for _, t := range b.tokens {
 		for _, entry := range env {
-			name, value, _ := strings.Cut(entry, "=")
-			if name == t.From.Env && value != "" || len(t.value) >= minDistinctive && strings.Contains(value, t.value) {
-				return nil, action.WithHint(
+			if name, value, _ := strings.Cut(entry, "="); len(t.value) >= minDistinctive && strings.Contains(value, t.value) {
+				return action.WithHint(
 					fmt.Errorf("the variable %s would carry the real value of secret %q into the task (%s)", name, t.Name, t.Rule),
 					fmt.Sprintf("take %s out of --env and [env]; the task gets a token in %s", name, t.Env))
 			}
 		}
 	}
-	for _, t := range b.tokens {
-		env = setVariable(env, t.Env, t.text)
-	}
-	return env, nil
-}
-
-func setVariable(env []string, name, value string) []string {
-	return append(slices.DeleteFunc(env, func(e string) bool { return strings.HasPrefix(e, name+"=") }), name+"="+value)
+	return nil
 }
 
 // Certificate is the task's certificate authority, in PEM.

@@ -56,7 +56,7 @@ func TestTrustCopiesOnlyCertificates(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "both.pem")
 	const key = "-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----\n"
 	testkit.Must(t, os.WriteFile(path, []byte(key+string(ca.pem)+key), 0o600))
-	trust, err := LoadTrust(Outside{Environ: []string{"SSL_CERT_FILE=" + path}}, false)
+	trust, err := LoadTrust(Outside{Environ: []string{"SSL_CERT_FILE=" + path, "SSL_CERT_DIR=" + filepath.Dir(path)}}, false)
 	testkit.Must(t, err)
 	if bundles := trust.Bundles(nil); len(bundles) != 1 || !bytes.Equal(bundles[0].PEM, ca.pem) {
 		t.Errorf("got %s", bundles)

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/operator"
 )
 
 const (
@@ -31,12 +32,10 @@ var systemBundles = []string{
 
 // A Trust is the certificate authorities that the operator's own tools believe.
 type Trust struct {
-	outside     Outside
-	files       []string // already read
-	named       []string // the variables that the operator has set
-	bundle      []byte
-	nodeBundle  []byte
-	directories []string
+	files      []string // already read
+	named      []string // the variables that the operator has set
+	bundle     []byte
+	nodeBundle []byte
 }
 
 // A Bundle is a file of certificates for the task, and the variables that must name it.
@@ -46,10 +45,11 @@ type Bundle struct {
 	Variables []string
 }
 
-// LoadTrust reads the operator's settings and parses no certificate. Unless the
+// LoadTrust reads the operator's settings now, before a task could change them,
+// and parses no certificate. Unless the
 // task has secrets or the operator has such settings, it reads no file.
 func LoadTrust(outside Outside, hasSecrets bool) (*Trust, error) {
-	t := &Trust{outside: outside, directories: filepath.SplitList(outside.getenv("SSL_CERT_DIR"))}
+	t := &Trust{}
 	for _, variable := range append(slices.Clip(bundleVariables), nodeVariable) {
 		path := outside.getenv(variable)
 		// A stale setting is left out, as Node and Go leave it out.
@@ -66,7 +66,13 @@ func LoadTrust(outside Outside, hasSecrets bool) (*Trust, error) {
 			return nil, action.WithHint(fmt.Errorf("cannot read %s, which %s names: %w", path, variable, err), "correct or unset "+variable)
 		}
 	}
-	if (hasSecrets || len(t.named) > 0) && !slices.Contains(t.named, "SSL_CERT_FILE") {
+	replacesSystem := slices.Contains(t.named, "SSL_CERT_FILE")
+	for _, dir := range filepath.SplitList(outside.getenv("SSL_CERT_DIR")) {
+		if t.add(dir) == nil && !slices.Contains(t.named, "SSL_CERT_FILE") {
+			t.named = append(t.named, "SSL_CERT_FILE")
+		}
+	}
+	if (hasSecrets || len(t.named) > 0) && !replacesSystem {
 		for _, path := range systemBundles {
 			if t.add(path) == nil {
 				break
@@ -76,8 +82,27 @@ func LoadTrust(outside Outside, hasSecrets bool) (*Trust, error) {
 	return t, nil
 }
 
+// add reads a file of certificates, or a folder of them.
+// add reads a file of certificates, or a folder of them.
 func (t *Trust) add(path string) error {
-	if slices.Contains(t.files, path) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return t.addFile(path)
+	}
+	path = operator.Resolve(path)
+	for _, bundle := range systemBundles {
+		if filepath.Dir(bundle) == path && t.addFile(bundle) == nil {
+			return nil // it repeats the few hundred files beside it
+		}
+	}
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		_ = t.addFile(filepath.Join(path, entry.Name())) // what cannot be read is not trusted
+	}
+	return err
+}
+
+func (t *Trust) addFile(path string) error {
+	if path = operator.Resolve(path); slices.Contains(t.files, path) {
 		return nil
 	}
 	certificates, err := readCertificates(path)
@@ -90,9 +115,6 @@ func (t *Trust) add(path string) error {
 // readCertificates returns only the certificates in a PEM file: people keep private keys beside them.
 func readCertificates(path string) ([]byte, error) {
 	const begin, end = "-----BEGIN CERTIFICATE-----", "-----END CERTIFICATE-----"
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return nil, nil // requests takes a folder, too
-	}
 	text, err := readRegular(path, maxBundle)
 	kept := make([]byte, 0, len(text)+1)
 	for {
@@ -127,15 +149,5 @@ func (t *Trust) roots() *x509.CertPool {
 	pool := x509.NewCertPool()
 	pool.AppendCertsFromPEM(t.bundle)
 	pool.AppendCertsFromPEM(t.nodeBundle)
-	for _, dir := range t.directories {
-		entries, _ := os.ReadDir(dir) // what cannot be read is not trusted
-		for _, entry := range entries {
-			// The task is running by now, and must not be able to add an authority of its own.
-			if path := filepath.Join(dir, entry.Name()); t.outside.trusts(path) {
-				certificates, _ := readCertificates(path)
-				pool.AppendCertsFromPEM(certificates)
-			}
-		}
-	}
 	return pool
 }

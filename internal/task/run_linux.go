@@ -42,6 +42,7 @@ func (t *task) parts() []func() error {
 	return []func() error{
 		t.protectPolicyFiles,
 		t.watchWorkspace,
+		t.brokerSecrets,
 		t.connectNetwork,
 	}
 }

@@ -1,0 +1,65 @@
+package task
+
+import (
+	"os"
+	"path"
+	"slices"
+
+	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/sandbox"
+	"linde.example/linde/internal/secret"
+)
+
+// brokerSecrets gives the task a token for each secret, and the certificate
+// authorities that it needs: the broker's, and the operator's own.
+func (t *task) brokerSecrets() error {
+	var specs []secret.Spec
+	for _, s := range t.session.Policy.Effective().Secrets {
+		specs = append(specs, secret.Spec{
+			Name: s.Name, From: secret.Source(s.From), Env: s.Env, Hosts: s.Hosts, Scope: s.Scope, TTL: s.TTL, Rule: s.Rule,
+		})
+	}
+	outside := secret.Outside{Environ: os.Environ()}
+	trust, err := secret.LoadTrust(outside, len(specs) > 0)
+	if err != nil {
+		return err
+	}
+	var authority []byte
+	if len(specs) > 0 {
+		// The state folder holds the private homes.
+		outside.Untrusted = slices.Concat(t.view.Write, t.view.ReadOnly, []string{operator.Resolve(t.session.Dirs.State)})
+		broker, err := t.issueTokens(secret.Config{Secrets: specs, Outside: outside, Trust: trust, Mediator: t.mediator})
+		if err != nil {
+			return err
+		}
+		t.interceptor, authority = broker, broker.Certificate()
+	}
+	for _, bundle := range trust.Bundles(authority) {
+		file := path.Join(sandbox.Runtime, bundle.Name)
+		t.view.Mounts = append(t.view.Mounts, sandbox.Mount{Kind: sandbox.File, Target: file, Source: string(bundle.PEM)})
+		for _, variable := range bundle.Variables {
+			t.view.Set(variable, file)
+		}
+	}
+	return nil
+}
+
+func (t *task) issueTokens(config secret.Config) (*secret.Broker, error) {
+	broker, err := secret.Open(t.ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := broker.CheckEnviron(t.view.Env); err != nil {
+		return nil, err
+	}
+	for variable, token := range broker.Tokens() {
+		t.view.Set(variable, token)
+	}
+	for _, s := range config.Secrets {
+		if file := s.From.File; file != "" && t.view.Shows(file) {
+			t.view.Protect(file) // or one task renames its folder, and the next reads it there
+			t.view.Hide(file)
+		}
+	}
+	return broker, nil
+}
