@@ -126,7 +126,9 @@ func describedEffect(summary string) (effect action.Effect, known bool) {
 		}
 		opens := i == 0 || i == 1 && strings.HasSuffix(words[0], "ly")
 		joined := i > 0 && (words[i-1] == "and" || words[i-1] == "or" || words[i-1] == "then")
-		if e, ok := wordEffect(word); ok && (opens || joined && e == action.Irreversible) {
+		// In "List invoices and refunds" the last word is a noun.
+		joined = joined && strings.HasSuffix(word, "s") == strings.HasSuffix(words[0], "s")
+		if e, ok := wordEffect(word); ok && (opens || joined && e != action.Read) {
 			effect, known = effect.Graver(e), true
 		}
 	}
@@ -137,6 +139,9 @@ func wordEffect(word string) (action.Effect, bool) {
 	for _, stem := range []string{word, strings.TrimSuffix(word, "s"), strings.TrimSuffix(word, "es")} {
 		if stem == "display" || stem == "output" || stem == "return" {
 			return action.Read, true
+		}
+		if stem == "check" || stem == "download" || stem == "fetch" {
+			break // these also open "Check out a branch" and "Fetch and run"
 		}
 		if effect, ok := verb.Effect(stem); ok {
 			return effect, true
@@ -185,7 +190,7 @@ func (f Flag) effect(name string) action.Effect {
 		return action.Read
 	case verb.Irreversible(words[0]):
 		return action.Irreversible
-	case words[0] == "fix" || words[0] == "apply" || words[0] == "repair":
+	case slices.Contains([]string{"fix", "apply", "repair", "reset", "clear", "rotate"}, words[0]):
 		return action.Remote
 	default:
 		return action.Read

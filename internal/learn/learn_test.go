@@ -88,6 +88,9 @@ func TestClassesByVerbAndDescription(t *testing.T) {
   check    Deletes what is stale
   forget   Permanently erase a user
   push     Show off your work
+  ca       Display and rotate the key
+  co       Check out a branch
+  money    List invoices and refunds
   frob     Frobnicate
   tidy|rm  Tidy up
   delete   Manage deletions
@@ -103,6 +106,7 @@ Options:
 		"run --help":    "Commands:\n  list  List runs\n",
 	}), HelpText, map[string]action.Effect{
 		"ps --all": action.Read, "get pods": action.Read, "run list": action.Read, "down --dry-run": action.Read,
+		"money": action.Read, "ca": action.Remote, "co": action.Remote,
 		"push": action.Remote, "frob": action.Remote, "hidden": action.Remote, "ps --hidden": action.Remote, "get hidden": action.Remote,
 		"down": action.Irreversible, "check": action.Irreversible, "forget": action.Irreversible, "tidy": action.Irreversible,
 		"ps --purge": action.Irreversible, "delete logs": action.Irreversible, "--profile ps rm": action.Irreversible,
