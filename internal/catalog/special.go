@@ -8,6 +8,10 @@ func special(name string) func(*line) {
 		return again
 	case "cargo":
 		return cargo
+	case "alegra-body":
+		return alegraBody
+	case "entrypoint":
+		return entrypoint
 	case "awk":
 		return awk
 	case "copy":

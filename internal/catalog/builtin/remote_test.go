@@ -52,3 +52,20 @@ func effectWithChildren(t *testing.T, tools *catalog.Catalog, call catalog.Call)
 	}
 	return effect
 }
+
+func TestAlegraStampsByItsBody(t *testing.T) {
+	t.Parallel()
+	const stamped = `{"stamp": {"generateStamp": true}}`
+	place := &catalog.Place{Workspace: "/work", ReadFile: func(path string) ([]byte, error) {
+		return []byte(map[string]string{"/work/final.json": stamped, "/work/plain.json": "{}"}[path]), nil
+	}}
+	for args, want := range map[string]action.Effect{
+		"-f final.json": action.Irreversible, "-f -": action.Irreversible, "-f final.json --draft": action.Remote, "-f plain.json": action.Remote,
+	} {
+		call := catalog.Call{Argv: strings.Fields("alegra invoices create " + args), Dir: "/work", Stdin: stamped}
+		result, err := catalog.New(builtin.Source()).Match(call, place)
+		if err != nil || result.Action.Effect != want {
+			t.Errorf("%s: %v, %v; want %v", args, result.Action.Effect, err, want)
+		}
+	}
+}

@@ -5,12 +5,19 @@ tool alegra
   flags --base-url= --columns=list --dry-run --no-color --output|-o= --profile= --requests-per-second=number --show-token
   flags --verbose|-v --version -h
   preview -h --dry-run
+  always --show-token: remote
+    why prints the credential
+  always --base-url !--dry-run: remote
+    why sends the credential to another server
   verbs
 
 command catalog|catalogs,reports|report: read
   is any-flags
 command completion,doctor,help,version: read
 command init: write
+command agent guard: read
+  flags --all-writes --host= --write
+  when --write: write
 command alias list: read
 command alias set: write
   operands alias
@@ -32,6 +39,7 @@ command contacts get: read
 command contacts export: read
   flags --format= --out=replace --param=list --query|-q=
 command contacts create: remote
+  special alegra-body
   flags --country= --data|-d= --draft --file|-f=read --no-validate --set=list
   when --set=stamp=*|stamp.* !--draft: irreversible
     why stamps the document at the tax authority

@@ -21,6 +21,8 @@ command sso login,logout: write
 command s3
   flags --dryrun --recursive --exclude= --include= --acl= --storage-class= --content-type= --cache-control= --sse=?
   flags --delete --force --metadata= --expires= --page-size= --source-region= --quiet --only-show-errors
+  flags --checksum-algorithm= --checksum-mode= --content-disposition= --content-encoding= --content-language= --copy-props=
+  flags --expected-size= --grants= --metadata-directive= --request-payer= --sse-c-key= --sse-kms-key-id= --website-redirect=
   preview --dryrun
 command s3 ls,presign: read
 command s3 mb,website: remote

@@ -21,12 +21,14 @@ command up: write
   flags --detach|-d --renew-anon-volumes|-V --timeout|-t=
   when --renew-anon-volumes: irreversible
     why drops the data in anonymous volumes
+  when --context !--context=default|desktop-*|colima*|orbstack|rootless: remote
   when --host|env:DOCKER_HOST=ssh:*|tcp:*: remote
 command down: write
   flags --remove-orphans --rmi= --timeout|-t= --volumes|--volume|-v
   when --volumes: irreversible
     why deletes the data in the project's volumes
     safer leave out --volumes
+  when --context !--context=default|desktop-*|colima*|orbstack|rootless: remote
   when --host|env:DOCKER_HOST=ssh:*|tcp:*: remote
 command rm: write
   flags --force|-f --stop|-s --volumes|-v
@@ -38,6 +40,7 @@ command exec: write
   flags --detach|-d --env|-e=env --index= --interactive|-i --no-tty|--no-TTY|-T --privileged --tty|-t --user|-u= --workdir|-w=
   operands text argv
 command run: write
+  special entrypoint
   is contained flags-first
   flags --build --cap-add= --cap-drop= --detach|-d --entrypoint= --env|-e=env --env-from-file= --interactive|-i --label|-l=
   flags --name= --no-deps --no-tty|--no-TTY|-T --publish|-p= --pull= --quiet|-q --quiet-build --quiet-pull --remove-orphans

@@ -71,6 +71,7 @@ command exec: write
   when --context !--context=default|desktop-*|colima*|orbstack|rootless: remote
   when --host|env:DOCKER_HOST=ssh:*|tcp:*: remote
 command run: write
+  special entrypoint
   flags --add-host= --annotation= --attach|-a= --blkio-weight= --blkio-weight-device= --cap-add= --cap-drop=
   flags --cgroup-parent= --cgroupns= --cidfile= --cpu-count= --cpu-percent= --cpu-period= --cpu-quota= --cpu-rt-period=
   flags --cpu-rt-runtime= --cpu-shares|-c= --cpus= --cpuset-cpus= --cpuset-mems= --detach|-d --detach-keys= --device=

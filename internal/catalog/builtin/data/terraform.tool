@@ -25,6 +25,8 @@ command apply: remote
   when --destroy: irreversible
     why destroys the infrastructure
     safer run terraform plan -destroy
+  when env:TF_CLI_ARGS|env:TF_CLI_ARGS_apply=*-destroy*: irreversible
+    why destroys the infrastructure
   when --replace: irreversible
     why destroys a resource and makes it again
   when operand=*destroy*: irreversible

@@ -81,13 +81,12 @@ command fmt,init,fix,plugins: write
 
 tool ansible: remote
   is any-flags elsewhere
-  flags --module-name|-m= --args|-a= --inventory|-i= --user|-u= --limit|-l= --extra-vars|-e= --forks|-f= --check|-C
+  flags --module-name|-m= --args|-a=code:shell --inventory|-i= --user|-u= --limit|-l= --extra-vars|-e= --forks|-f= --check|-C
   flags --become|-b --become-user= --list-hosts --version -h
   preview --check --list-hosts --version -h
   when --module-name=ping|setup|stat|debug|*.ping|*.setup|*.stat|*.debug: read
   when --args=*state=absent*: irreversible
     why removes something from every host that matches
-  when --args=rm*-*r*|*mkfs*: irreversible
 
 tool ansible-playbook,ansible-pull: remote
   is any-flags
