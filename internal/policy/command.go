@@ -44,7 +44,7 @@ type flagTerm struct {
 
 type reading struct {
 	terms
-	remote bool // on its own, the rule is an ordinary remote command
+	mild bool // as a command, the rule is a read or an ordinary remote one
 }
 
 func (p *Policy) parseCommand(text string) (*commandPattern, error) {
@@ -74,7 +74,7 @@ func (p *Policy) parseCommand(text string) (*commandPattern, error) {
 
 // read respells the rule as the catalog spells commands.
 func (c *commandPattern) read(a action.Action) reading {
-	r := reading{remote: a.Effect == action.Remote}
+	r := reading{mild: a.Effect == action.Remote || a.Effect == action.Read}
 	for _, text := range slices.Concat(a.Command.Words, a.Command.Operands) {
 		r.words = append(r.words, word{text: text})
 	}
@@ -225,7 +225,7 @@ func (c *commandPattern) grants(a *action.Action) bool {
 		return false
 	}
 	grave := a.Effect == action.Irreversible || a.Effect == action.Opaque
-	if grave && c.classified().remote {
+	if grave && c.classified().mild {
 		return false // "git push" does not allow a forced one
 	}
 	return c.leads(cmd, grave, c.open) || c.classified().leads(cmd, grave, c.open)

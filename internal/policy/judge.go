@@ -168,7 +168,7 @@ func (p *Policy) consult(l *layer, a *action.Action) answer {
 		// Whatever a connection is for, it can carry anything out.
 		ans, effect = l.connection(a), action.Remote
 	case a.Kind == action.Request:
-		ans = l.deniedHost(a)
+		ans = l.request(a)
 	case isFile(a.Kind):
 		ans = l.access(a, p.inWorkspace(a.Resolved))
 	case a.Kind == action.Start, a.Kind == action.Exec, a.Kind == action.Input, a.Kind == action.CallTool:
@@ -206,6 +206,16 @@ func (l *layer) deniedHost(a *action.Action) answer {
 		return at.answer(byEntry, action.Deny)
 	}
 	return answer{}
+}
+
+// request lets a scope that names the method beat its own layer's [effects], as a command rule does.
+func (l *layer) request(a *action.Action) answer {
+	ans := l.deniedHost(a)
+	i := slices.IndexFunc(l.secrets, func(s setting[Secret]) bool { return s.value.Name == a.Secret })
+	if ans.basis == silent && i >= 0 && a.Settled != nil && a.Settled.Verdict == action.Allow {
+		return answer{basis: byEntry, verdict: action.Allow, rule: a.Settled.Rule}
+	}
+	return ans
 }
 
 func (l *layer) connection(a *action.Action) answer {

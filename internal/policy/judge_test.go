@@ -23,7 +23,7 @@ func TestJudge(t *testing.T) {
 		void    = command(action.Irreversible, "ledger invoices void | 7")
 		api     = connect("api.example.com", 443)
 		db      = private("db.example.com", 5432)
-		post    = action.Action{Kind: action.Request, Effect: action.Remote, Target: "api.example.com", Port: 443}
+		post    = action.Action{Kind: action.Request, Effect: action.Remote, Target: "api.example.com", Port: 443, Secret: "s"}
 		read    = func(name string) action.Action { return toRead(f.path(name)) }
 		write   = func(name string) action.Action { return toWrite(f.path(name)) }
 		hostAPI = Flags{AllowHosts: []string{"api.example.com"}}
@@ -80,6 +80,7 @@ func TestJudge(t *testing.T) {
 		{"a secret, under a ceiling", texts{user: secret, repository: "network.allow = []"}, Flags{}, api, deny, ""},
 
 		{"settled allow replaces the default", texts{}, Flags{}, settled(allow, post), allow, "settled"},
+		{"a scope beats its own layer's effects", texts{user: "effects.remote = 'deny'\n" + secret}, Flags{}, settled(allow, post), allow, ""},
 		{"a layer lowers settled allow", texts{repository: "effects.remote = 'deny'"}, Flags{}, settled(allow, post), deny, ""},
 		{"nothing lifts settled ask", texts{user: "network.allow = ['*']"}, hostAPI, settled(ask, api), ask, "settled"},
 		{"settled ask lifts no default", texts{}, Flags{}, settled(ask, void), deny, ""},

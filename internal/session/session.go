@@ -43,6 +43,7 @@ func Load(options Options) (*Session, error) {
 		Workspace:    w.Root,
 		Main:         w.Main,
 		Flags:        options.Flags,
+		Classify:     classifier(dirs, w.Root),
 	})
 	if err != nil {
 		w.Close()
