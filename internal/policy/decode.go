@@ -15,7 +15,7 @@ import (
 
 const (
 	formatVersion = "1"
-	maxEntries    = 2000 // in one list or table
+	maxEntries    = 1000 // in one list or table
 )
 
 // A decoder fills one layer from its file. It keeps the first fault it meets.

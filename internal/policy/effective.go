@@ -46,7 +46,10 @@ type Limits struct {
 }
 
 // Effective returns what is settled before launch. The caller must not change its slices.
-func (p *Policy) Effective() Effective {
+func (p *Policy) Effective() Effective { return p.effective() }
+
+// findDenied lists folders, which only a launch needs, so it is kept out of settle.
+func (p *Policy) findDenied() Effective {
 	e := p.settled().Effective
 	for _, l := range p.layers() {
 		for _, entry := range l.denyFiles.all() {

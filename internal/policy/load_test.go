@@ -20,7 +20,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 	f := newFixture(t)
 	const secret = "[secrets.a]\nfrom.env = 'T'\nhosts = ['a.test']\n"
 	for text, want := range map[string]string{
-		"\n[netwrok]":                          `:2: unknown key "netwrok"; did you mean "network"?`,
+		"\n[netwurk]":                          `:2: unknown key "netwurk"; did you mean "network"?`,
 		"[network]\n\nalow = []":               `:3: unknown key "network.alow"; did you mean "network.allow"?`,
 		"network.allowed_hosts = []":           `did you mean "network.allow"?`,
 		"[Files]":                              `did you mean "files"?`,

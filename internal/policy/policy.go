@@ -68,9 +68,10 @@ type Policy struct {
 	flags      *layer
 	own        []string // linde's state and rules, which no grant reaches
 
-	settled  func() *settlement
-	document func() []byte
-	digest   func() string
+	settled   func() *settlement
+	effective func() Effective
+	document  func() []byte
+	digest    func() string
 }
 
 // Load reads every layer. Any fault in any of them is an error.
@@ -88,6 +89,7 @@ func Load(sources Sources) (*Policy, error) {
 		}
 	}
 	p.settled = sync.OnceValue(p.settle)
+	p.effective = sync.OnceValue(p.findDenied)
 	p.document = sync.OnceValue(p.encode)
 	p.digest = sync.OnceValue(p.hash)
 	return p, nil

@@ -184,7 +184,7 @@ func FuzzLayer(f *testing.F) {
 				t.Fatalf("raised %+v", a)
 			}
 		}
-		p.settled = p.settle
+		p.settled, p.effective = p.settle, p.findDenied
 		if err := p.Report().Print(io.Discard); err != nil || !within(p.Effective(), base.Effective()) {
 			t.Fatalf("widened to %+v: %v", p.Effective(), err)
 		}

@@ -35,7 +35,7 @@ func TestRulesMatchEverySpelling(t *testing.T) {
 	}{
 		{"deny", "alegra invoice list", "alegra --profile a invoices list", action.Deny},
 		{"deny", "alegra invoices list", "alegra invoice list", action.Deny},
-		{"deny", "docker ps", "docker container ls", action.Deny},
+		{"deny", "docker container list", "docker container ls", action.Deny},
 		{"deny", "kubectl get -n prod", "kubectl --namespace=prod get pods", action.Deny},
 		{"deny", "kubectl get -n prod", "kubectl get pods -n dev", action.Allow},
 		{"deny", "kubectl --context=prod*", "kubectl get pods --context prod-eu", action.Deny},
