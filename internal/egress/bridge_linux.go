@@ -16,9 +16,12 @@ import (
 	"linde.example/linde/internal/hostname"
 )
 
-// refusalGrace is how long a non-blocking connect may be held for a decision, so
-// that a refusal is its own result. Only a question to a person takes longer.
-const refusalGrace = 100 * time.Millisecond
+// A held connect can be given an exact error, but it stops an event loop and takes
+// no signal. So after these times it is left in progress, and can only succeed or be reset.
+const (
+	nonBlockingHold = 100 * time.Millisecond // only for a decision, never for the network
+	blockingHold    = 3 * time.Second
+)
 
 // Resolver is where a Bridge answers DNS, for the sandbox's resolv.conf.
 func Resolver() netip.AddrPort {
@@ -43,6 +46,7 @@ type Bridge struct {
 	names     nameTable
 
 	startDNS, startParking func() error
+	joiner                 Namespace // set by startParking
 }
 
 // NewBridge returns a Bridge that lasts until gateway is closed. Loopback
@@ -67,6 +71,7 @@ func NewBridge(gateway *Gateway, namespace Namespace, private []hostname.Pattern
 		socket, err := namespace.openParking()
 		if err == nil {
 			context.AfterFunc(gateway.ctx, func() { socket.Close() })
+			b.joiner = namespace.ahead(gateway.ctx)
 		}
 		return err
 	})
@@ -95,10 +100,10 @@ func (b *Bridge) Connect(call Call) {
 		call.Continue()
 		return
 	}
-	upstream, client := b.connect(call, fd, to)
+	serve := b.connect(call, fd, to)
 	unix.Close(fd)
-	if upstream != nil {
-		upstream.Serve(client)
+	if serve != nil {
+		serve()
 	}
 }
 
@@ -134,11 +139,11 @@ func isUnconnectedTCP(fd int) bool {
 
 // connect dials and answers the call. A non-blocking caller is told at once that
 // its connection is in progress, and learns the rest from its socket, as it would outside.
-func (b *Bridge) connect(call Call, fd int, to Destination) (*Conn, net.Conn) {
+func (b *Bridge) connect(call Call, fd int, to Destination) (serve func()) {
 	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
 	if err = errors.Join(err, b.startParking()); err != nil {
 		call.Fail(errnoOf(err))
-		return nil, nil
+		return nil
 	}
 	blocking := flags&unix.O_NONBLOCK == 0
 
@@ -156,22 +161,24 @@ func (b *Bridge) connect(call Call, fd int, to Destination) (*Conn, net.Conn) {
 			}
 		})
 	}
-	leaving := func() {}
+	hold, leaving := blockingHold, func() {}
 	if !blocking {
-		leaving = proceed
-		defer time.AfterFunc(refusalGrace, proceed).Stop()
+		hold, leaving = nonBlockingHold, proceed
 	}
+	defer time.AfterFunc(hold, proceed).Stop()
 
 	upstream, err := b.gateway.dial(context.Background(), to, leaving)
 	if err == nil {
+		sent := b.gateway.linger()
 		proceed()
 		var client net.Conn
 		if err = parkErr; err == nil {
-			client, err = b.namespace.join(fd, spot)
+			client, err = b.joiner.join(fd, spot)
 		}
 		if err == nil {
-			return upstream, client
+			return func() { upstream.serve(client, sent) }
 		}
+		sent()
 		upstream.cancel(fmt.Errorf("the client could not be joined: %w", err))
 		upstream.Close()
 	}
@@ -184,7 +191,7 @@ func (b *Bridge) connect(call Call, fd int, to Destination) (*Conn, net.Conn) {
 	if spot.IsValid() {
 		_ = unix.Shutdown(fd, unix.SHUT_RDWR) // fails the connection in progress, with ECONNRESET
 	}
-	return nil, nil
+	return nil
 }
 
 // errnoOf picks what a caller is told. A refusal is EACCES, as from a

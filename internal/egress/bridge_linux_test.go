@@ -155,7 +155,8 @@ func TestManyConnectionsLeakNothing(t *testing.T) {
 			defer pipes.Unlock()
 			return len(all) - 2*len(pipes.free)
 		}
-		before, goroutines := descriptors(), runtime.NumGoroutine()
+		before, goroutines := descriptors()+1, // a socket is kept ready
+			runtime.NumGoroutine()
 
 		// Readers that never read take every pipe, and must hold up nobody.
 		var stuck, conns []*net.TCPConn

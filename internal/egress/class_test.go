@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 func TestClassify(t *testing.T) {
@@ -30,4 +32,21 @@ func TestClassify(t *testing.T) {
 	if Classify(netip.Addr{}, nil) == Public {
 		t.Error("the zero address is public")
 	}
+}
+
+func TestNoSpellingMakesAnAddressPublic(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		b := [4]byte(rapid.SliceOfN(rapid.Byte(), 4, 4).Draw(t, "address"))
+		b[0] = rapid.SampledFrom([]byte{0, 10, 100, 127, 169, 172, 192, 198, 224, 255}).Draw(t, "first")
+		addr := netip.AddrFrom4(b)
+		spellings := []netip.Addr{netip.AddrFrom16([16]byte{0x20, 0x02, b[0], b[1], b[2], b[3]})}
+		for _, prefix := range []string{"::", "::ffff:", "::ffff:0:", "64:ff9b::", "64:ff9b:1::", "2001:db8::5efe:"} {
+			spellings = append(spellings, netip.MustParseAddr(prefix+addr.String()))
+		}
+		for _, spelling := range spellings {
+			if Classify(addr, nil) != Public && Classify(spelling, nil) == Public {
+				t.Errorf("%s is public", spelling)
+			}
+		}
+	})
 }

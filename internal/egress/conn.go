@@ -151,7 +151,11 @@ func (m metered) Write(p []byte) (int, error) { return gatedWriter{m.Conn, m.own
 
 // Serve carries a client's conversation over c, and closes both. The client
 // may not name another host in it, as a TLS server name or an HTTP Host.
-func (c *Conn) Serve(client net.Conn) {
+func (c *Conn) Serve(client net.Conn) { c.serve(client, c.gateway.linger()) }
+
+// serve calls sent once the client has no more to say.
+func (c *Conn) serve(client net.Conn, sent func()) {
+	defer sent()
 	defer c.Close()
 	defer client.Close()
 	defer context.AfterFunc(c.ctx, func() {
@@ -166,6 +170,7 @@ func (c *Conn) Serve(client net.Conn) {
 		return
 	}
 	relay(client, c.Conn, func() error {
+		defer sent()
 		defer c.halfClosed()
 		return c.forwardChecked(client)
 	}, func() error {

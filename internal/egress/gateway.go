@@ -26,6 +26,11 @@ import (
 	"linde.example/linde/internal/hostname"
 )
 
+const (
+	dialTimeout = 30 * time.Second // for a lookup, and for making a connection
+	lingerLimit = 2 * time.Second
+)
+
 // Config is what a Gateway needs. Only Decide is required.
 type Config struct {
 	// Decide permits a by returning a nil error, and a function to be called once
@@ -75,8 +80,10 @@ type Gateway struct {
 	// ctx ends with Close, and takes every connection with it.
 	ctx     context.Context
 	cancel  context.CancelFunc
-	closing sync.Mutex // orders active.Add before active.Wait
+	closing sync.Mutex // orders each Add before the Waits
+	closed  bool
 	active  sync.WaitGroup
+	sending sync.WaitGroup
 
 	open, made, moved atomic.Int64
 }
@@ -93,23 +100,34 @@ func New(config Config) *Gateway {
 	return g
 }
 
-// Close ends every connection, and returns when all outcomes have been reported.
+// Close ends every connection, and returns when all outcomes have been
+// reported. What a program sent just before it exited is delivered first.
 func (g *Gateway) Close() {
 	g.closing.Lock()
-	g.cancel()
+	g.closed = true
 	g.closing.Unlock()
+	defer time.AfterFunc(lingerLimit, g.cancel).Stop()
+	g.sending.Wait()
+	g.cancel()
 	g.active.Wait()
 }
 
+// linger makes Close wait, for at most lingerLimit, until sent is called.
+func (g *Gateway) linger() (sent func()) {
+	if !g.enter(&g.sending) {
+		return func() {}
+	}
+	return sync.OnceFunc(g.sending.Done)
+}
+
 // enter counts one more activity for Close to wait for, unless it is too late.
-func (g *Gateway) enter() bool {
+func (g *Gateway) enter(activities *sync.WaitGroup) bool {
 	g.closing.Lock()
 	defer g.closing.Unlock()
-	if g.ctx.Err() != nil {
-		return false
+	if !g.closed {
+		activities.Add(1)
 	}
-	g.active.Add(1)
-	return true
+	return !g.closed
 }
 
 // Dial connects to a destination, if that is permitted. A name is not resolved
@@ -124,7 +142,7 @@ func (g *Gateway) dial(ctx context.Context, to Destination, leaving func()) (*Co
 	if to.Host, err = hostname.Canonical(to.Host); err != nil {
 		return nil, err
 	}
-	if !g.enter() {
+	if !g.enter(&g.active) {
 		return nil, net.ErrClosed
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -233,6 +251,3 @@ func (g *Gateway) refuse(request action.Action, ruling *action.Ruling) error {
 	}
 	return &RefusedError{err}
 }
-
-// dialTimeout bounds a lookup, and the making of a connection.
-const dialTimeout = 30 * time.Second

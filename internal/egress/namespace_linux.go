@@ -1,6 +1,7 @@
 package egress
 
 import (
+	"context"
 	"errors"
 	"net"
 	"net/netip"
@@ -12,6 +13,36 @@ import (
 
 // A Namespace makes close-on-exec sockets in a sandbox's network namespace.
 type Namespace func(domain, kind int) (fd int, err error)
+
+// ahead returns a Namespace that keeps one IPv4 stream socket ready until ctx
+// ends, since making one takes a round trip to the sandbox.
+func (ns Namespace) ahead(ctx context.Context) Namespace {
+	ready := make(chan int)
+	go func() {
+		for {
+			fd, err := ns(unix.AF_INET, unix.SOCK_STREAM)
+			if err != nil {
+				return
+			}
+			select {
+			case ready <- fd:
+			case <-ctx.Done():
+				unix.Close(fd)
+				return
+			}
+		}
+	}()
+	return func(domain, kind int) (int, error) {
+		if domain == unix.AF_INET && kind == unix.SOCK_STREAM {
+			select {
+			case fd := <-ready:
+				return fd, nil
+			default:
+			}
+		}
+		return ns(domain, kind)
+	}
+}
 
 // parkingPort, which IANA has not assigned, is where connections wait to be joined.
 const parkingPort = 4

@@ -37,6 +37,8 @@ func (b *Bridge) Publish(hostPort, port uint16) error {
 
 func (b *Bridge) admit(visitor net.Conn, port uint16) {
 	defer visitor.Close()
+	sent := b.gateway.linger()
+	defer sent()
 	server, err := b.namespace.dial(netip.AddrPortFrom(loopback4(), port))
 	if err != nil {
 		// A server that was told "localhost" may have bound only ::1.
@@ -51,7 +53,7 @@ func (b *Bridge) admit(visitor net.Conn, port uint16) {
 	free := func(int) error { return nil }
 	relay(visitor, server,
 		func() error { return pump(server, visitor, free, toEnd) },
-		func() error { return pump(visitor, server, free, toEnd) })
+		func() error { defer sent(); return pump(visitor, server, free, toEnd) })
 }
 
 // Listens reports whether something in the sandbox listens on a TCP port.

@@ -11,7 +11,9 @@ import (
 const (
 	// bufferSize is all that a quiet connection holds, in each direction.
 	bufferSize = 32 << 10
-	toEnd      = math.MaxInt64
+	// burstSize is a read that says more is coming: one full TLS record.
+	burstSize = 16 << 10
+	toEnd     = math.MaxInt64
 )
 
 var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
@@ -55,7 +57,7 @@ func abort(conn net.Conn) {
 type writeError struct{ error }
 
 // pump moves count bytes, or all that there are. Small messages are copied;
-// once a read fills the buffer, the rest of that burst stays in the kernel.
+// after a large read, the rest of that burst stays in the kernel.
 func pump(dst, src net.Conn, pass gate, count int64) error {
 	buffer := buffers.Get().(*[bufferSize]byte)
 	defer buffers.Put(buffer)
@@ -67,7 +69,7 @@ func pump(dst, src net.Conn, pass gate, count int64) error {
 			}
 			count -= int64(n)
 		}
-		if err == nil && n == bufferSize {
+		if err == nil && n >= burstSize {
 			var moved int64
 			moved, err = spliceBurst(dst, src, pass, count)
 			count -= moved

@@ -18,7 +18,11 @@ const (
 	// long as a connection lives.) A burst that finds none free is copied.
 	maxPipes = 8
 	// burstGap is the pause that ends a burst, and gives its pipe back.
-	burstGap = 20 * time.Millisecond
+	burstGap = time.Millisecond
+	// Past bulkSize a burst is a bulk transfer. The relay then wakes for batchSize
+	// bytes at a time rather than for each write, and its last bytes wait up to burstGap.
+	bulkSize  = 1 << 20
+	batchSize = 256 << 10
 )
 
 type pipe struct{ read, write int }
@@ -75,14 +79,32 @@ func spliceBurst(dst, src net.Conn, pass gate, count int64) (moved int64, err er
 	if !ok {
 		return 0, nil
 	}
-	held := 0
+	held, last, batching := 0, 0, false
+	wakeAt := func(size int) {
+		_ = in.Control(func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_RCVLOWAT, size) })
+	}
 	defer func() {
+		if batching {
+			wakeAt(1)
+		}
 		p.release(held == 0)
 		_ = from.SetReadDeadline(time.Time{})
 	}()
 	for moved < count {
+		if !batching && moved >= bulkSize {
+			batching = true
+			wakeAt(batchSize)
+		}
 		_ = from.SetReadDeadline(time.Now().Add(burstGap))
-		held, err = whenReady(in.Read, func(fd int) (int, error) { return splice(fd, p.write, int(min(pipeSize, count-moved))) })
+		drained := batching && last < batchSize
+		held, err = whenReady(in.Read, func(fd int) (int, error) {
+			if drained {
+				drained = false
+				return 0, unix.EAGAIN // splice itself would take whatever there is
+			}
+			return splice(fd, p.write, int(min(pipeSize, count-moved)))
+		})
+		last = held
 		switch {
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			return moved, nil
