@@ -3,6 +3,7 @@ package bench
 import (
 	"bytes"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,16 +23,11 @@ const secretVariable = "REAL=rk_live_51Hq7ZpXvNw3yB8dKf2LmQ9sTa0cEg"
 
 // BenchmarkSecretStart is what one secret adds to starting and ending a task.
 func BenchmarkSecretStart(b *testing.B) {
-	for _, c := range [][2]string{{"without", ""}, {"with", secretPolicy}} {
-		b.Run(c[0], func(b *testing.B) {
-			m := testkit.NewMachine(b)
-			m.Env = append(m.Env, secretVariable)
-			m.SetPolicy(c[1])
-			for b.Loop() {
-				m.OK(m.Linde("run", "--", "true"))
-			}
-		})
-	}
+	m := testkit.NewMachine(b)
+	m.Env = append(m.Env, secretVariable)
+	policy := filepath.Join(m.Root, "secret.toml")
+	m.Write(policy, secretPolicy)
+	compare(b, confined(m, "true"), runs(m, "secret", "linde", "run", "--policy", policy, "--", "true"))
 }
 
 // BenchmarkSecretRequest runs the same curl over TLS, directly and with a task

@@ -2,15 +2,19 @@ package main
 
 import (
 	"encoding/base64"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/cgi"
+	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"golang.org/x/net/websocket"
 
 	"linde.example/linde/internal/testkit"
 )
@@ -86,6 +90,40 @@ print(u.urlopen(u.Request("https://api.example/acme", headers={"x-api-key": os.e
 		testkit.Contains(t, m.OK(m.Inside(other, "--allow-host", "other.example")), "stranger linde_task_", "401")
 		m.SetPolicy("")
 		testkit.Contains(t, m.OK(m.Inside(other, "--allow-host", "other.example")), "stranger", "401")
+	})
+}
+
+func TestSecretForAServerOnLoopback(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "curl")
+	plain, secure := httptest.NewServer(&secretAPI{}), httptest.NewTLSServer(&secretAPI{})
+	defer plain.Close()
+	defer secure.Close()
+	m := testkit.NewMachine(t)
+	m.Trust(string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
+	m.Env = append(m.Env, "REAL="+realSecret)
+	for _, url := range []string{strings.Replace(plain.URL, "127.0.0.1", "localhost", 1), plain.URL, secure.URL} {
+		_, host, _ := strings.Cut(url, "//")
+		m.SetPolicy(fmt.Sprintf("[network]\nprivate = [%q]\n", host) + strings.Replace(secretPolicy, "api.example", host, 1))
+		out := m.Inside(`curl -sS -H "X-Api-Key: $TOKEN" ` + url + "/acme")
+		testkit.Contains(t, url+": "+out.Stdout+out.Stderr, "welcome ****")
+	}
+}
+
+func TestSecretOverWebSocket(t *testing.T) {
+	t.Parallel()
+	testkit.InNetwork(t, func(n *testkit.Network) {
+		testkit.Need(t, "node")
+		m := secretMachine(t, n, websocket.Server{Handler: func(conn *websocket.Conn) {
+			if key := conn.Request().Header.Get("X-Api-Key"); key == realSecret {
+				_ = websocket.Message.Send(conn, "welcome "+key)
+			}
+		}})
+		m.Write("client.js", `require("https").get("https://api.example/acme/live", {headers: {
+			connection: "Upgrade", upgrade: "websocket", "sec-websocket-version": 13, "sec-websocket-key": "AAAAAAAAAAAAAAAAAAAAAA==",
+			"x-api-key": process.env.TOKEN,
+		}}).on("upgrade", (_, socket, head) => { process.stdout.write(head); socket.pipe(process.stdout) })`)
+		testkit.Contains(t, m.OK(m.Inside("node client.js")), "welcome "+strings.Repeat("*", len(realSecret)))
 	})
 }
 

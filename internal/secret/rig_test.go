@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"linde.example/linde/internal/action"
@@ -40,6 +41,7 @@ type rig struct {
 	broker *Broker
 	client *http.Client
 	token  string
+	open   atomic.Int64 // calls of Serve that have not returned, and connections that the server has
 
 	mu      sync.Mutex
 	arrived []*http.Request
@@ -67,6 +69,14 @@ func newRig(t testing.TB, options rigOptions, handler http.HandlerFunc) *rig {
 		}
 		handler(w, r)
 	}))
+	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		switch state {
+		case http.StateNew:
+			g.open.Add(1)
+		case http.StateClosed, http.StateHijacked:
+			g.open.Add(-1)
+		}
+	}
 	trust := &Trust{}
 	if server.EnableHTTP2 = !options.http1; options.plain {
 		server.Start()
@@ -98,6 +108,8 @@ func newRig(t testing.TB, options rigOptions, handler http.HandlerFunc) *rig {
 	serving.Go(func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
 			serving.Go(func() {
+				g.open.Add(1)
+				defer g.open.Add(-1)
 				_ = g.broker.Serve(t.Context(), conn, "example.com", 443, options.private, dialer(server.Listener))
 			})
 		}

@@ -124,7 +124,11 @@ func (b *Broker) Tokens() map[string]string {
 func (b *Broker) CheckEnviron(env []string) error {
 	for _, t := range b.tokens {
 		for _, entry := range env {
-			if name, value, _ := strings.Cut(entry, "="); len(t.value) >= minDistinctive && strings.Contains(value, t.value) {
+			name, value, _ := strings.Cut(entry, "=")
+			if name == "HOME" || name == "PATH" {
+				continue // they hold the operator's name, which may also be the user of a Basic credential
+			}
+			if len(t.value) >= minDistinctive && strings.Contains(value, t.value) {
 				return action.WithHint(
 					fmt.Errorf("the variable %s would carry the real value of secret %q into the task (%s)", name, t.Name, t.Rule),
 					fmt.Sprintf("take %s out of --env and [env]; the task gets a token in %s", name, t.Env))

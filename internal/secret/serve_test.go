@@ -258,6 +258,38 @@ func TestWebSocket(t *testing.T) {
 	testkit.Contains(t, g.do("GET /acme/graphql", "", upgrade...).text, "WebSocket is not read")
 }
 
+func TestWebSocketEndsWithItsToken(t *testing.T) {
+	g := newRig(t, rigOptions{http1: true}, func(w http.ResponseWriter, _ *http.Request) {
+		conn, _, _ := http.NewResponseController(w).Hijack()
+		defer conn.Close()
+		fmt.Fprint(conn, "HTTP/1.1 101 OK\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n")
+		_, _ = io.Copy(io.Discard, conn)
+	})
+	g.broker.tokens[0].expires = time.Now().Add(200 * time.Millisecond)
+	reply, err := g.client.Transport.RoundTrip(g.request("GET /acme/live", "", "Connection: Upgrade", "Upgrade: websocket"))
+	testkit.Must(t, err)
+	defer reply.Body.Close()
+	_, _ = io.Copy(io.Discard, reply.Body) // neither side ever hangs up
+}
+
+func TestAbandonedRepliesLeaveNothingOpen(t *testing.T) {
+	bothProtocols(t, func(w http.ResponseWriter, r *http.Request) {
+		for r.Context().Err() == nil {
+			_, _ = w.Write(make([]byte, 4096))
+		}
+	}, func(t *testing.T, g *rig) {
+		for range 20 {
+			reply, err := g.client.Do(g.request("GET /acme", ""))
+			testkit.Must(t, err)
+			reply.Body.Close()
+		}
+		testkit.Eventually(t, "every connection is closed", func() bool {
+			g.client.CloseIdleConnections()
+			return g.open.Load() == 0
+		})
+	})
+}
+
 func BenchmarkRequest(b *testing.B) {
 	for _, size := range []int{100, 64 << 20} {
 		content := []byte(strings.Repeat(`{"id":12345,"name":"a list of things"},`, size/39))
