@@ -83,3 +83,20 @@ func TestPolicyInitNeverOverwrites(t *testing.T) {
 	testkit.Contains(t, again.Stderr, "left as it is", "--print")
 	testkit.Contains(t, m.OK(m.Linde("policy", "init", "--print")), "version = 1")
 }
+
+func TestPolicyReachesTheFilesThatACommandNames(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.SetPolicy("")
+	m.Write("key", "")
+	testkit.Must(t, os.Symlink("key", m.Path("alias")))
+	m.Write(".linde.toml", "files.deny = ['key']\n")
+	for _, text := range []string{"cat README.md key", "grep a alias", "cp key copy", "echo a >> key"} {
+		if denied := m.Linde("check", text); denied.Status != 1 {
+			t.Errorf("%s: %+v", text, denied)
+		}
+		m.OK(m.Linde("check", "--no-repo-policy", text))
+	}
+	testkit.Contains(t, m.Linde("check", "sed -i s/deny/allow/ ~/.config/linde/policy.toml").Stdout, "linde's own rules")
+	m.OK(m.Linde("check", "mkdir -p ~/.config; echo key"))
+}

@@ -48,6 +48,10 @@ type Action struct {
 	Why      string // completes "<action> …", such as "discards unsaved work"
 	Safer    string // a way to the same end that would be allowed, if there is one
 
+	// Paths are the resolved files that a command names, where no sandbox hides
+	// the forbidden ones. Receipts do not store them.
+	Paths []string
+
 	// Settled is an answer that policy layers may lower but never lift, given
 	// by a check that only the surface can make: a token's scope, an address
 	// class, a limit, linde's own files. Allow stands in for the effect's default.

@@ -46,6 +46,11 @@ func (c *Catalog) Match(call Call, place *Place) (Result, error) {
 		}
 	}
 	result.Listed, result.Action.Command.Argv = listed, given
+	if !place.Throwaway {
+		for _, file := range result.Files {
+			result.Action.Paths = append(result.Action.Paths, file.Path)
+		}
+	}
 	if call.Site == OtherMachine && result.Action.Effect == action.Write {
 		result.Action.Effect, result.Action.Why = action.Remote, "may change something on another machine"
 	}

@@ -12,6 +12,14 @@ import (
 // hint names the flag or the line of policy that would get past ans.
 func (p *Policy) hint(a *action.Action, ans answer) string {
 	flag, key, entry := p.remedy(a)
+	grave := key == "commands.ask"
+	if grave && ans.verdict == action.Ask {
+		// The next step up is an allow rule, if its words alone would reach this far.
+		key = ""
+		if rule, err := p.parseCommand(entry); err == nil && rule.grants(a) {
+			key = "commands.allow"
+		}
+	}
 	var ways []string
 	if ans.verdict == action.Ask && flag != "" {
 		ways = append(ways, "pass "+flag+" "+shellWord(entry))
@@ -27,7 +35,7 @@ func (p *Policy) hint(a *action.Action, ans answer) string {
 		edit = "set shell = true in " + file
 	case ans.basis == bySwitch:
 		edit = `set files.workspace = "write" in ` + file
-	case key == "" || key == "commands.ask" && ans.verdict == action.Ask:
+	case key == "":
 		edit = "set effects." + a.Effect.String() + ` = "` + (ans.verdict + 1).String() + `" in ` + file
 	default:
 		edit = "add " + strconv.Quote(entry) + " to " + key + " in " + file
@@ -35,7 +43,7 @@ func (p *Policy) hint(a *action.Action, ans answer) string {
 	if ans.rule.Layer == Organization {
 		edit = "have an administrator " + edit
 	}
-	if key == "commands.ask" && ans.basis == byEffect {
+	if grave && ans.basis == byEffect {
 		ways = append(ways, "run it yourself")
 	}
 	return strings.Join(append(ways, edit), ", or ")

@@ -71,6 +71,8 @@ func (p *Policy) screen(a *action.Action) (_ action.Ruling, refused bool) {
 			return refuse("a destination needs a valid host name", err.Error())
 		}
 		a.Target = host
+	case slices.ContainsFunc(a.Paths, func(path string) bool { return p.reachesOwn(path, false) }):
+		return refuse(reasonOwn, hintOwn)
 	case isFile(a.Kind):
 		if !filepath.IsAbs(a.Resolved) {
 			if a.Effect == action.Opaque {
@@ -80,13 +82,16 @@ func (p *Policy) screen(a *action.Action) (_ action.Ruling, refused bool) {
 		}
 		a.Resolved = filepath.Clean(a.Resolved)
 		if p.reachesOwn(a.Resolved, a.Kind != action.ReadFile) {
-			return refuse(reasonOwn, "no flag or rule changes this; use `linde log`, or edit the policy yourself")
+			return refuse(reasonOwn, hintOwn)
 		}
 	}
 	return action.Ruling{}, false
 }
 
-const reasonOwn = "linde's own rules and records are out of every task's reach"
+const (
+	reasonOwn = "linde's own rules and records are out of every task's reach"
+	hintOwn   = "no flag or rule changes this; use `linde policy show` or `linde log`, or edit the policy yourself"
+)
 
 // reachesOwn reports whether path is one of linde's or, if deep, holds one.
 func (p *Policy) reachesOwn(path string, deep bool) bool {
@@ -186,7 +191,7 @@ func (l *layer) command(a *action.Action) answer {
 		return l.shell.answer(bySwitch, action.Deny)
 	}
 	bars := func(c *commandPattern) bool { return c.bars(&a.Command) }
-	if at := cmp.Or(l.denyCommands.find(bars), l.deniedPath(a.Resolved)); at != nil {
+	if at := cmp.Or(l.denyCommands.find(bars), l.deniedPath(a.Resolved), l.deniedPath(a.Paths...)); at != nil {
 		return at.answer(byEntry, action.Deny)
 	}
 	if at := l.askCommands.find(bars); at != nil {
@@ -229,13 +234,13 @@ func (l *layer) connection(a *action.Action) answer {
 	return l.listed(a, ceiling, l.otherwiseHosts)
 }
 
-func (l *layer) deniedPath(path string) *origin {
-	return l.denyFiles.find(func(d pathPattern) bool { return d.covers(path) })
+func (l *layer) deniedPath(paths ...string) *origin {
+	return l.denyFiles.find(func(d pathPattern) bool { return slices.ContainsFunc(paths, d.covers) })
 }
 
 func (l *layer) access(a *action.Action, inWorkspace bool) answer {
 	writing := a.Kind != action.ReadFile
-	if at := cmp.Or(l.deniedPath(a.Resolved), l.deniedPath(a.Target)); at != nil {
+	if at := l.deniedPath(a.Resolved, a.Target); at != nil {
 		return at.answer(byEntry, action.Deny)
 	}
 	switch {

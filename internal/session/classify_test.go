@@ -64,14 +64,16 @@ func TestRulesMatchEverySpelling(t *testing.T) {
 
 func TestFollowingAHintWorks(t *testing.T) {
 	edit := regexp.MustCompile(`add (".*") to (\S+) in`)
-	for _, command := range []string{"gh pr create -t a", "./gh pr create", "kubectl -n a delete pod b", "terraform destroy -auto-approve", "alegra invoice void 7"} {
-		before := judgeUnder(t, "", command)
-		parts := edit.FindStringSubmatch(before.Hint)
-		if parts == nil {
-			t.Fatalf("%s: %+v", command, before)
-		}
-		if after := judgeUnder(t, parts[2]+" = ["+parts[1]+"]", command); after.Verdict != before.Verdict+1 {
-			t.Errorf("%s: %+v, then %+v", command, before, after)
+	for _, command := range []string{"gh pr create -t a", "./gh pr create", "git push -f", "kubectl -n a delete pod b", "terraform destroy -auto-approve", "alegra invoice void 7"} {
+		for _, rules := range []string{"", "effects.irreversible = 'ask'\n"} {
+			before := judgeUnder(t, rules, command)
+			parts := edit.FindStringSubmatch(before.Hint)
+			if parts == nil {
+				t.Fatalf("%s: %+v", command, before)
+			}
+			if after := judgeUnder(t, rules+parts[2]+" = ["+parts[1]+"]", command); after.Verdict != before.Verdict+1 {
+				t.Errorf("%s: %+v, then %+v", command, before, after)
+			}
 		}
 	}
 }
