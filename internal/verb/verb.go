@@ -98,7 +98,9 @@ func single(word string) (action.Effect, bool) {
 		"start", "stop", "restart", "reboot", "kill", "pause", "resume", "suspend", "scale", "resize", "run", "exec",
 		"execute", "invoke", "trigger", "build", "enable", "disable", "attach", "detach", "link", "unlink", "assign",
 		"grant", "approve", "reject", "reopen", "lock", "unlock", "archive", "restore", "rollback", "reset", "clear",
-		"flush", "rotate", "migrate", "transfer", "register", "login", "logout", "pay", "charge", "mark", "toggle":
+		"flush", "rotate", "migrate", "transfer", "register", "login", "logout", "pay", "charge", "mark", "toggle",
+		"associate", "disassociate", "promote", "switchover", "configure", "accept", "increase", "decrease", "discard",
+		"notify", "refresh", "skip", "unlabel":
 		return action.Remote, true
 	}
 	return action.Remote, false

@@ -8,7 +8,7 @@ tool gcloud
   flags --version|-v -h --region= --zone= --location= --instance= --filter= --limit=
   preview -h
   verbs
-  nouns run deploy transfer preview logs log-buckets log-views query-templates import-jobs
+  nouns run deploy transfer preview tags logs log-buckets log-views query-templates import-jobs
 
 command cheat-sheet,help,info,topic,version: read
 command init: write

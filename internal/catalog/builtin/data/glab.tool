@@ -5,6 +5,7 @@ tool glab
   flags --repo|-R= --hostname= --version -h
   preview -h
   verbs
+  nouns label deploy-key
 
 command api: read
   flags --field|-F= --form= --header|-H= --include|-i --input= --method|-X= --output= --paginate --raw-field|-f= --silent
@@ -24,6 +25,9 @@ command auth status: read
   when --show-token: remote
     why prints the credential
 command config set,edit: write
+command attestation verify: read
+command runner jobs,managers: read
+command user events: read
 command ci|pipe|pipeline
 command ci trace,config: read
 command ci artifact: write
@@ -35,6 +39,7 @@ command job artifact: write
 command issue close,note|comment: remote
 command incident close,note|comment: remote
 command mr approvers,issues: read
+command mr note list: read
 command mr checkout: write
 command mr close,revoke|unapprove,note|comment: remote
 command release download: write

@@ -48,7 +48,7 @@ tool doctl,hcloud,linode-cli,vultr-cli,scw,civo,exo,oci,ibmcloud,openstack,aliyu
   flags --access-token|-t= --context= --config|-c= --output|-o= --profile= --region= --format= --os-cloud= -h
   preview -h
   verbs
-  nouns tag label lock log
+  nouns tag label lock log run transfer
 command compute droplet delete|d|del|rm: irreversible
 command compute droplet-action rebuild,restore: irreversible
 command server rebuild: irreversible
@@ -69,6 +69,7 @@ tool databricks,snow,confluent,atlas,pscale,neonctl,neon,turso,influx,temporal,n
   flags --profile= --output|-o= --org= --project-id= --projectId= --environment= --cluster= --server|-s= --namespace= -h
   preview -h
   verbs
+  nouns deploy-request restore run
 command db shell: read
   operands text code:sql
   stdin code:sql

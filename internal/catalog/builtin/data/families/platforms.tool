@@ -126,6 +126,7 @@ tool railway,render,koyeb,amplify,eb,kamal,dokku,cf,upsun,convex,eas,shopify,twi
   flags --environment|-e= --service|-s= --project|-p= --org= --app= --profile= -h
   preview -h
   verbs
+  nouns build update
 command init,login,logout,link,dev,codegen: write
 command health,events,printenv: read
 command down: irreversible
@@ -162,5 +163,6 @@ tool tea,jira,circleci,buildkite-agent,bk,wandb,hf,huggingface-cli,kaggle,modal
   flags --repo= --project|-p= -h
   preview -h
   verbs
+  nouns comment label run tag
 command login,logout,download: write
 command cache,delete-cache,scan-cache: write
