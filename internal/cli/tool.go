@@ -194,14 +194,11 @@ func listTools(cmd *cobra.Command, dirs operator.Dirs, _ []string) error {
 			origins[name] = append(origins[name], folder.origin)
 		}
 	}
-	tools := builtin.Open(dirs)
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	for _, name := range slices.Sorted(maps.Keys(origins)) {
 		origin := strings.Join(origins[name], ", ")
-		if slices.Contains(origins[name], "learned") {
-			if err := learn.CheckBinary(tools, name); err != nil {
-				origin += " (" + err.Error() + ")"
-			}
+		if err := learn.CheckBinary(dirs, name); err != nil {
+			origin += " (" + err.Error() + ")"
 		}
 		fmt.Fprintf(table, "%s\t%s\n", display.Text(name), display.Text(origin))
 	}
@@ -231,7 +228,7 @@ func showTool(cmd *cobra.Command, dirs operator.Dirs, args []string) error {
 	for line := range strings.Lines(string(catalog.Format(tool))) {
 		fmt.Fprintln(cmd.OutOrStdout(), display.Text(strings.TrimSuffix(line, "\n")))
 	}
-	if err := learn.CheckBinary(tools, name); err != nil {
+	if err := learn.CheckBinary(dirs, name); err != nil {
 		display.Error(cmd.ErrOrStderr(), err)
 	}
 	return nil

@@ -8,6 +8,8 @@ import (
 
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/catalog"
+	"linde.example/linde/internal/catalog/builtin"
+	"linde.example/linde/internal/operator"
 )
 
 // A binary identifies the file that a catalog was learned from.
@@ -42,9 +44,10 @@ func (b binary) String() string {
 }
 
 // CheckBinary returns an error, with a hint, if the program that a tool was
-// learned from has changed or gone. While it has not, the check is one stat.
-func CheckBinary(tools *catalog.Catalog, name string) error {
-	tool, err := tools.Tool(name)
+// learned from has changed or gone. While it has not, the program costs one stat.
+func CheckBinary(dirs operator.Dirs, name string) error {
+	dir := builtin.LearnedDir(dirs)
+	tool, err := catalog.New(catalog.Source{FS: os.DirFS(dir), Name: dir}).Tool(name)
 	if tool == nil || tool.Binary == "" {
 		return err
 	}

@@ -208,14 +208,16 @@ func TestAChangedBinaryIsNoticed(t *testing.T) {
 	write("one", 3*time.Hour)
 	identity, err := identify(path)
 	testkit.Must(t, err)
-	tools := stored(t, &catalog.Command{Name: "acme", Binary: identity.String()})
-	testkit.Must(t, CheckBinary(tools, "acme"))
+	dirs := operator.Dirs{State: t.TempDir()}
+	_, err = (&Result{Tool: &catalog.Command{Name: "acme", Binary: identity.String()}}).Store(builtin.LearnedDir(dirs))
+	testkit.Must(t, err)
+	testkit.Must(t, CheckBinary(dirs, "acme"))
 	write("one", 2*time.Hour)
-	testkit.Must(t, CheckBinary(tools, "acme"))
+	testkit.Must(t, CheckBinary(dirs, "acme"))
 	write("two", time.Hour)
-	testkit.Contains(t, fmt.Sprint(CheckBinary(tools, "acme")), "has changed")
+	testkit.Contains(t, fmt.Sprint(CheckBinary(dirs, "acme")), "has changed")
 	testkit.Must(t, os.Remove(path))
-	testkit.Contains(t, fmt.Sprint(CheckBinary(tools, "acme")), "is gone")
+	testkit.Contains(t, fmt.Sprint(CheckBinary(dirs, "acme")), "is gone")
 }
 
 func TestUnconfinedWithholdsTheEnvironment(t *testing.T) {
