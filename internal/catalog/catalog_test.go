@@ -117,10 +117,12 @@ func TestMatch(t *testing.T) {
 	}
 }
 
-func TestTooManyReadingsAreOpaque(t *testing.T) {
+func TestWhatIsTooLargeIsOpaque(t *testing.T) {
 	c := New(source("", true, "acme.tool", acme))
-	if got := match(t, c, "acme"+strings.Repeat(" --new x", 100)+" invoices list").Action.Effect; got != action.Opaque {
-		t.Errorf("got %s", got)
+	for _, text := range []string{"acme" + strings.Repeat(" --new x", 100) + " invoices list", "acme invoices list" + strings.Repeat(" x", MaxWords)} {
+		if got := match(t, c, text).Action.Effect; got != action.Opaque {
+			t.Errorf("%.40s is %s", text, got)
+		}
 	}
 }
 

@@ -30,6 +30,7 @@ type line struct {
 	// guesses says what the nth such flag does in this reading.
 	guesses, forks uint
 
+	reads  int // of files
 	result Result
 }
 
@@ -147,6 +148,9 @@ func (l *line) takesRest(next string) bool {
 	for _, operand := range l.command().Operands {
 		switch {
 		case operand.Role == Env:
+			if len(taken) > 0 && isAssignment(next) {
+				return false // an earlier word that was no assignment would have taken the rest
+			}
 			for len(taken) > 0 && isAssignment(taken[0]) {
 				taken = taken[1:]
 			}

@@ -10,6 +10,8 @@ import (
 )
 
 const (
+	// MaxWords is the most that xargs and find can pass in one call. A longer call is opaque.
+	MaxWords = 1 << 16
 	// maxForks is how many unlisted flags may each be read with and without a value.
 	maxForks = 6
 	// maxVerbPosition is how far into an unlisted command a verb is looked for.
@@ -24,9 +26,13 @@ func (c *Catalog) Match(call Call, place *Place) (Result, error) {
 		return Result{}, errors.New("there is no command")
 	}
 	given := call.Argv
+	call.Env = slices.Clip(call.Env)
 	tool, listed, err := c.program(&call)
 	if err != nil {
 		return Result{}, err
+	}
+	if len(call.Argv) > MaxWords {
+		tool, listed, call.Argv = opaqueTool(tool.Name, "has too many arguments to judge", "pass them in several calls"), false, call.Argv[:1]
 	}
 	var result Result
 	for guesses, forks := uint(0), uint(0); guesses < 1<<forks; guesses++ {
@@ -58,7 +64,7 @@ func (c *Catalog) Match(call Call, place *Place) (Result, error) {
 }
 
 // maxForkedWords keeps the cost of reading a line many ways near that of reading a long one once.
-const maxForkedWords = 4096
+const maxForkedWords = 1024
 
 // merge adds another reading of the same call.
 func (r *Result) merge(other Result) {
@@ -87,9 +93,7 @@ func ProgramName(path string) string {
 func (c *Catalog) program(call *Call) (tool *Command, listed bool, err error) {
 	name := ProgramName(call.Argv[0])
 	if !Known(name) || name == "" {
-		return &Command{Name: "?", Stated: true, Outcome: Outcome{
-			Effect: action.Opaque, Why: "runs a program whose name is not known", Safer: "write the program's name out",
-		}}, false, nil
+		return opaqueTool("?", "runs a program whose name is not known", "write the program's name out"), false, nil
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -110,6 +114,10 @@ func (c *Catalog) program(call *Call) (tool *Command, listed bool, err error) {
 		}
 	}
 	return &Command{Name: name}, false, nil
+}
+
+func opaqueTool(name, why, safer string) *Command {
+	return &Command{Name: name, Stated: true, Outcome: Outcome{Effect: action.Opaque, Why: why, Safer: safer}}
 }
 
 // judge fills in the result from a line that has been read.

@@ -14,7 +14,7 @@ const (
 		".docusaurus .nyc_output .sass-cache .eslintcache .cache .dart_tool .stack-work .zig-cache cmakefiles deriveddata " +
 		".ds_store *.pyc *.pyo *.o *.class *.tsbuildinfo *.swp"
 	// usuallyGenerated is so inside a project.
-	usuallyGenerated = "dist build out output target bin obj coverage htmlcov vendor venv env gen generated __generated__ cache " +
+	usuallyGenerated = "dist build out output target bin obj coverage htmlcov vendor venv env gen generated __generated__ mocks cache " +
 		"log logs reports _build _site site deps pods artifacts release debug storybook-static playwright-report test-results " +
 		"__snapshots__ .build .output .gradle .terraform .serverless .expo .yarn .pnpm-store cdk.out zig-out dist-* build-* " +
 		"cmake-build-* bazel-* *-build *-output *.log *.out *.bak *.orig *.rej *~"
@@ -29,7 +29,7 @@ const (
 	dataFiles    = "*.db *.sqlite *.sqlite3 *.duckdb *.rdb *.tfstate"
 	secretFiles  = ".env .env.local .env.production master.key"
 
-	sourceExtensions = "go py rs ts tsx jsx js c h cc cpp hpp java kt swift rb php cs ex scala vue sh sql tf md"
+	sourceExtensions = "go py rs ts tsx jsx c h cc cpp hpp java kt swift rb php cs ex scala vue sh sql tf md"
 
 	// caches are folders outside the workspace that tools refill. Each name is matched with a slash after it.
 	caches = "~/.npm/* ~/.pnpm-store/* ~/.yarn/cache/* ~/.bun/install/cache/* ~/go/pkg/* ~/.cargo/registry/* ~/.cargo/git/* " +

@@ -1,12 +1,14 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"linde.example/linde/internal/action"
@@ -41,23 +43,27 @@ func readSmallFile(name string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, maxReadSize))
 }
 
-// maxPathLength is the kernel's limit; a longer path is not looked up.
+// maxPathLength is the kernel's limit.
 const maxPathLength = 4096
+
+// bounded returns a path, or Unknown for one that is too long to name a file.
+func bounded(name string) string {
+	if len(name) > maxPathLength {
+		return Unknown
+	}
+	return name
+}
 
 // locate makes a path absolute and follows its links; the last one only if follow is set.
 // The result starts with Unknown if its beginning is not known.
 func (p *Place) locate(call Call, name string, follow bool) string {
-	if !path.IsAbs(name) && !filepath.IsAbs(name) && !strings.HasPrefix(name, Unknown) {
-		dir := call.Dir
-		if dir == "" {
-			dir = Unknown
-		}
-		name = dir + "/" + name
+	if name = bounded(name); !path.IsAbs(name) && !filepath.IsAbs(name) && !strings.HasPrefix(name, Unknown) {
+		name = cmp.Or(bounded(call.Dir), Unknown) + "/" + name
 	}
 	if rest, ok := strings.CutPrefix(name, Unknown); ok {
 		return Unknown + cleanTail(rest)
 	}
-	if p.Resolve == nil || call.Site != Here || len(name) > maxPathLength || isStream(name) {
+	if p.Resolve == nil || call.Site != Here || isStream(name) {
 		return path.Clean(name)
 	}
 	fixed := len(name)
@@ -125,6 +131,10 @@ func (p *Place) zoneOf(name string, site Site) zone {
 		}
 	}
 	return found
+}
+
+func (p *Place) inTemp(name string) bool {
+	return slices.ContainsFunc(p.Temp, func(dir string) bool { return within(dir, name) })
 }
 
 func within(dir, name string) bool {

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"slices"
 	"strings"
 
 	"linde.example/linde/internal/action"
@@ -73,7 +72,7 @@ func (l *line) apply(role Role, value string, args []string) bool {
 	case Dir:
 		l.call.Dir = l.place.locate(l.call, value, true)
 	case Env:
-		l.call.Env = append(slices.Clip(l.call.Env), value)
+		l.call.Env = append(l.call.Env, value)
 	case Code:
 		l.runText(role.Language(), value, args)
 		return true
@@ -169,11 +168,21 @@ func (l *line) runScript(language, file string, args []string) {
 	l.runText(language, text, nil)
 }
 
+// maxReads is how many files are read to judge one call.
+const maxReads = 32
+
+// readFile reads a file that the call names. A verdict says something about the
+// content, so files that a confined agent may not see are not read.
 func (l *line) readFile(path string) (string, bool) {
-	if l.call.Site != Here || l.place.ReadFile == nil {
+	path = l.place.locate(l.call, path, true)
+	if zone := l.place.zoneOf(path, Here); zone != inWorkspace && (zone != temporary || l.place.Throwaway && !l.place.inTemp(path)) {
 		return "", false
 	}
-	if path = l.place.locate(l.call, path, true); !Known(path) {
+	return l.readAnyFile(path)
+}
+
+func (l *line) readAnyFile(path string) (string, bool) {
+	if l.reads++; l.call.Site != Here || l.place.ReadFile == nil || !Known(path) || l.reads > maxReads {
 		return "", false
 	}
 	data, err := l.place.ReadFile(path)

@@ -32,7 +32,7 @@ func copyFiles(l *line) {
 		l.use(sourceRole, source)
 		switch {
 		case intoFolder:
-			l.use(role, destination+"/"+path.Base(source))
+			l.use(role, bounded(destination)+"/"+path.Base(source))
 		case source == "/dev/null" && role == Replaces:
 			l.use(Removes, destination)
 		default:
@@ -88,25 +88,27 @@ func transfer(l *line) {
 		return
 	}
 	sources, destination := l.operands[:len(l.operands)-1], l.operands[len(l.operands)-1]
+	destination = bounded(destination)
+	away, moves := onOtherMachine(destination), l.has("--remove-source-files")
 	deletes := l.has("--delete", "--delete-before", "--delete-during", "--delete-delay", "--delete-after", "--delete-excluded")
 	switch {
-	case onOtherMachine(destination) && deletes:
+	case away && deletes:
 		l.raise(lost("deletes files on another machine", "leave out --delete, or look first with --dry-run"))
-	case onOtherMachine(destination):
+	case away:
 		l.raise(Outcome{Effect: action.Remote, Why: "writes files on another machine"})
 	case !deletes:
 		l.use(Writes, destination)
 	}
 	for _, source := range sources {
 		switch {
-		case !onOtherMachine(source) && l.has("--remove-source-files"):
+		case !onOtherMachine(source) && moves:
 			l.use(Destroys, source)
 		case !onOtherMachine(source):
 			l.use(Reads, source)
-		case l.has("--remove-source-files"):
+		case moves:
 			l.raise(lost("deletes files on another machine", "leave out --remove-source-files"))
 		}
-		if deletes && !onOtherMachine(destination) {
+		if deletes && !away {
 			if strings.HasSuffix(source, "/") {
 				l.use(Destroys, destination+"/")
 			} else {

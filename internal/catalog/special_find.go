@@ -9,6 +9,9 @@ import (
 // maxFindPatterns bounds the roots times the names of one search.
 const maxFindPatterns = 256
 
+// maxFindText bounds the text of an -exec times the patterns that it is repeated for.
+const maxFindText = 64 << 10
+
 // A search is what find's tests say of the paths that reach an action.
 type search struct {
 	roots    []string
@@ -30,7 +33,7 @@ func (s *search) patterns(names []string) (patterns []string) {
 	}
 	for _, root := range s.roots {
 		for _, name := range names {
-			patterns = append(patterns, root+"/**/"+name)
+			patterns = append(patterns, bounded(root)+"/**/"+bounded(name))
 		}
 	}
 	return patterns
@@ -148,7 +151,7 @@ func (l *line) findExec(s *search, args []string, inOwnFolder bool) int {
 		end++
 	}
 	patterns := s.patterns(s.names)
-	if len(patterns)*end > maxForkedWords {
+	if text := strings.Join(args[:end], " "); len(patterns)*len(text) > maxFindText || strings.Count(text, "{}") > maxFindPatterns {
 		patterns = []string{Unknown}
 	}
 	for _, pattern := range patterns {

@@ -99,7 +99,7 @@ func (l *line) gitPushesToScratch() bool {
 
 func (l *line) gitStoredConfig() (entries []gitconfig.Entry) {
 	for _, file := range []string{l.place.Home + "/.config/git/config", l.place.Home + "/.gitconfig", l.gitTop() + "/.git/config"} {
-		if text, ok := l.readFile(file); ok {
+		if text, ok := l.readAnyFile(file); ok {
 			parsed, _ := gitconfig.Parse([]byte(text)) // git itself stops at a broken file
 			entries = append(entries, parsed...)
 		}
@@ -173,7 +173,8 @@ func gitCheckout(l *line) {
 		info := t.stat()
 		paths = oneOf(name, ". .. ./* ../* /* :* */") || strings.Contains(name, "*") || info != nil && !info.IsDir() ||
 			oneOf(name, alwaysKept) && info != nil ||
-			oneOf(strings.TrimPrefix(path.Ext(name), "."), sourceExtensions+" json yaml yml toml lock txt html css mod sum")
+			!oneOf(name, "feat* fix/* bugfix/* hotfix/* chore/* release/* origin/* dependabot/* renovate/*") &&
+				oneOf(strings.TrimPrefix(path.Ext(name), "."), sourceExtensions+" js json yaml yml toml lock txt html css mod sum")
 	}
 	if paths {
 		l.raise(lost("discards unsaved changes to those files", "git stash keeps them"))

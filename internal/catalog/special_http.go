@@ -105,7 +105,9 @@ func (l *line) bodyFrom(file string) string {
 }
 
 // maxURLs is how many requests of one call are each judged with the body.
-const maxURLs = 256
+const maxURLs = 64
+
+var credentialFlags = []string{"--user", "--auth", "--cookie", "--netrc", "--oauth2-bearer", "--cert", "--session"}
 
 func (l *line) judgeHTTP(h httpCall) {
 	r := request.Request{Method: h.method}
@@ -139,6 +141,9 @@ func (l *line) judgeHTTP(h httpCall) {
 	for _, url := range h.urls {
 		var host string
 		host, r.Path, r.Query = splitURL(url)
+		if r.Method == "GET" && h.headers == nil && !strings.Contains(url, "@") && !l.has(credentialFlags...) {
+			r.Path = "/" // a page fetched by nobody in particular may be about deleting, but deletes nothing
+		}
 		effect, why := request.Effect(r)
 		if effect == action.Remote && isLoopback(host) && l.call.Site != OtherMachine {
 			effect, why = action.Write, ""

@@ -1,10 +1,14 @@
 package catalog
 
-import "strings"
+import (
+	"strings"
+
+	"linde.example/linde/internal/verb"
+)
 
 // task asks about a project's script or target whose name holds an irreversible verb.
 func task(l *line) {
-	if l.command().Special != "task" {
+	if l.command().Special != "task" || l.has("--dry-run") {
 		return
 	}
 	names := l.operands
@@ -12,7 +16,7 @@ func task(l *line) {
 		names = names[:min(1, len(names))]
 	}
 	for _, name := range names {
-		if !oneOf(name, "test* lint* build* check* clean* uninstall") {
+		if !oneOf(name, "test* lint* build* check* clean* uninstall") && !anyOf(verb.Split(name), "dist build cache coverage generated tmp temp") {
 			if outcome, ok := suspect(name); ok {
 				outcome.Safer = "run the commands that it stands for, so that each can be judged"
 				l.raise(outcome)

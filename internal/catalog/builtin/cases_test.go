@@ -269,6 +269,23 @@ func FuzzMatch(f *testing.F) {
 	})
 }
 
+// Each line has nearly as many words as are allowed. The times should be alike; a quadratic cost would stand out.
+func BenchmarkLongLine(b *testing.B) {
+	place := machine("")
+	for _, parts := range [][2]string{
+		{"rm -rf", "dist"}, {"rm", "-f"}, {"cp", "-v a"}, {"rsync", "-v a/"}, {"git", "-C a"}, {"git", "-c a.b=c"}, {"git", "--new a"},
+		{"curl", "-d a -H b:c"}, {"find", "-name a -o"}, {"find", "-exec rm {} ;"}, {"sed", "-e s/a/b/"}, {"psql", "-c select"},
+		{"make", "a"}, {"frobnicate", "-abc d"}, {"aws ec2", "--new a"}, {"git push", "-f a"}, {"tar", "-v a"},
+	} {
+		argv := strings.Fields(parts[0] + strings.Repeat(" "+parts[1], catalog.MaxWords/len(strings.Fields(parts[1]))-4))
+		b.Run(parts[0]+" "+parts[1], func(b *testing.B) {
+			for b.Loop() {
+				_, _ = shipped.Match(catalog.Call{Argv: argv, Dir: place.Workspace}, place)
+			}
+		})
+	}
+}
+
 func BenchmarkMatch(b *testing.B) {
 	place := machine("")
 	for _, text := range []string{"git push --force origin main", "git status -s", "ls -la src", "rm -rf dist", "frobnicate a"} {

@@ -27,6 +27,7 @@ var cases = map[string]map[action.Effect][]string{
 		action.Opaque: {"\x00", "select 1; \x00", `\i other.sql`, ".read a.sql", `select 'x' \gexec`, "copy t to program 'x'"},
 		action.Irreversible: {
 			"drop table t", "DrOp/**/DATABASE d", "select 1;truncate t", "delete from t where id = 1", "update t set a = 1",
+			"update t set a = (select b from u where c = 1)",
 			"update t set a = 1 where 1=1", "alter table t drop column a", "with d as (delete from t returning *) select * from d",
 			"explain analyze delete from t", "do $$ begin execute 'drop table t'; end $$", "/*!50000 drop table t */",
 			`select 'a\''; drop table t`, "# it's\ndrop table t", "create or replace table t (a int)", "drop table \x00",

@@ -235,12 +235,7 @@ func (v *Verdict) destructive(s statement) bool {
 	if s.is(0, "grant", "revoke", "show", "help") || s.is(0, "create") && s[:min(len(s), 5)].has("trigger", "function", "procedure", "policy", "rule") {
 		return false
 	}
-	lastWhere := -1
-	for i := range s {
-		if s.is(i, "where") && !s.alwaysTrue(i+1) {
-			lastWhere = i
-		}
-	}
+	limited := s.limited()
 	for i := range s {
 		if s[i].quoted || s.is(i-1, ".", "as", "on", "for", "key", "do", ",") {
 			continue
@@ -260,7 +255,7 @@ func (v *Verdict) destructive(s statement) bool {
 				why = "deletes rows"
 			}
 		case "update":
-			if i > lastWhere && !s.is(0, "merge", "insert") && s[i:min(len(s), i+12)].has("set") {
+			if !limited[i] && !s.is(0, "merge", "insert") && s[i:min(len(s), i+12)].has("set") {
 				why = "overwrites every row of a table"
 			}
 		case "replace":
@@ -278,6 +273,23 @@ func (v *Verdict) destructive(s statement) bool {
 		}
 	}
 	return false
+}
+
+// limited says of each token whether a WHERE follows it within the same brackets.
+func (s statement) limited() []bool {
+	limited, open := make([]bool, len(s)), []bool{false}
+	for i := len(s) - 1; i >= 0; i-- {
+		switch {
+		case s.is(i, ")"):
+			open = append(open, false)
+		case s.is(i, "(") && len(open) > 1:
+			open = open[:len(open)-1]
+		case s.is(i, "where") && !s.alwaysTrue(i+1):
+			open[len(open)-1] = true
+		}
+		limited[i] = open[len(open)-1]
+	}
+	return limited
 }
 
 // alwaysTrue reports whether the condition at i is the whole of "true", "1" or "1=1".

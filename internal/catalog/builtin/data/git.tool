@@ -16,7 +16,7 @@ command log,show,diff,diff-files,diff-index,diff-tree,whatchanged,shortlog,range
   is any-flags
   flags --output=replace --ext-diff -S= -G= -L= --grep= --author= --committer= --since|--after= --until|--before=
   when --ext-diff: write
-command status,describe,name-rev,rev-parse,ls-files,ls-tree,cat-file,for-each-ref,show-ref,show-branch,show-index,merge-base,cherry,count-objects,check-attr,check-ignore,check-mailmap,check-ref-format,verify-commit,verify-tag,verify-pack,var,version,help,patch-id,stripspace,column,get-tar-commit-id,request-pull,fmt-merge-msg,pack-redundant: read
+command status,describe,name-rev,rev-parse,ls-files,ls-tree,cat-file,for-each-ref,show-ref,show-branch,show-index,merge-base,cherry,count-objects,check-attr,check-ignore,check-mailmap,check-ref-format,verify-commit,verify-tag,verify-pack,var,version,help,patch-id,stripspace,column,get-tar-commit-id,upload-pack,upload-archive,request-pull,fmt-merge-msg,pack-redundant: read
   is any-flags
 command grep: read
   is any-flags
@@ -125,6 +125,7 @@ command merge,pull,cherry-pick,revert,am,quiltimport,subtree,merge-octopus,merge
 command subtree push: remote
   is remote
   spawns git push
+  spawns ssh
 command sparse-checkout list: read
 command bisect log,terms,visualize|view: read
 command bisect run: write
@@ -276,4 +277,4 @@ command config set: write
 command config unset,edit,rename-section,remove-section: write
 command difftool,mergetool: write
   flags --extcmd|-x=code:shell
-command init|init-db,format-patch,bundle,bugreport,diagnose,repack,prune-packed,pack-refs,pack-objects,index-pack,unpack-objects,multi-pack-index,commit-graph,commit-tree,write-tree,mktree,mktag,merge-file,merge-tree,merge-index,update-index,update-server-info,fast-export,fast-import,interpret-trailers,hook,credential,upload-pack,receive-pack,upload-archive,remote-http|remote-https: write
+command init|init-db,format-patch,bundle,bugreport,diagnose,repack,prune-packed,pack-refs,pack-objects,index-pack,unpack-objects,multi-pack-index,commit-graph,commit-tree,write-tree,mktree,mktag,merge-file,merge-tree,merge-index,update-index,update-server-info,fast-export,fast-import,interpret-trailers,hook,credential,receive-pack,remote-http|remote-https: write

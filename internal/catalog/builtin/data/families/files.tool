@@ -12,7 +12,7 @@ tool unlink: write
 tool rimraf,del-cli: write
   operands destroy...
 
-tool shx,coreutils: read
+tool shx: read
   operands argv
 
 tool shred|gshred,srm,wipe: write

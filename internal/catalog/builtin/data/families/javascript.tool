@@ -79,8 +79,4 @@ command publish
 tool turbo,nx,gulp,grunt,npm-run-all,run-s,run-p: write
   special task
 
-tool concurrently: write
-  flags --names|-n= --prefix|-p= --prefix-colors|-c=
-  operands code:shell...
-
 tool jest,vitest,mocha,ava,playwright,cypress,webpack,vite,next,esbuild,rollup: write

@@ -84,6 +84,8 @@ tool awk|gawk|mawk|nawk: read
 
 tool sd,patch,dos2unix,unix2dos,split,csplit,prettier,black,isort,gofmt,goimports,rustfmt,clang-format,shfmt,eslint,tsc,ruff,mypy,flake8,pylint,golangci-lint,staticcheck,biome,ast-grep,semgrep,ctags,pandoc,pbcopy,logger,say,notify-send: write
 
+tool vi,vim,nvim,nano,emacs,code,open,xdg-open: write
+
 tool tee: read
   is any-flags
   flags --append|-a

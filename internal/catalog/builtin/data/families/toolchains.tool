@@ -13,6 +13,10 @@ command env: read
   when -w|-u: write
 command build,test,run,vet,install,generate,get,fmt,fix,clean,work,tool: write
   flags -exec=code:shell -toolexec=code:shell -run= -o=
+command run,tool
+  is flags-first
+command test
+  is no-help
 command mod: write
 command mod graph,why,verify: read
 
