@@ -74,7 +74,7 @@ func TestNetworkRefusalsReachNothing(t *testing.T) {
 			{"-k --connect-to ::a.example: https://b.example/mark", "TLS server name b.example"},
 			{"http://loop.c.example/mark", "127.0.0.1, a loopback address"},
 			{"http://own.c.example/mark", "this machine's own address"},
-			{"http://127.0.0.1/mark", ""},
+			{"http://127.0.0.1/mark", `add "localhost:80" to network.private`},
 		} {
 			script := "curl -fsS " + c.curl
 			if m.Sh(script); !site.saw(" /mark") {
@@ -85,6 +85,9 @@ func TestNetworkRefusalsReachNothing(t *testing.T) {
 				t.Errorf("%s: got through: %+v", c.curl, r)
 			}
 			testkit.Contains(t, r.Stderr, c.says)
+		}
+		if r := m.Linde("run", "--", "curl", "-s", "b.example"); strings.Count(r.Stderr, "--allow-host") != 1 {
+			t.Errorf("the command's own refusal is not told once: %s", r.Stderr)
 		}
 		m.OK(m.Inside("curl -fsS https://b.example", "--allow-host", "b.example"))
 		if r := m.Inside("curl -fsS https://no.c.example", "--allow-host", "no.c.example"); r.Status == 0 {

@@ -121,11 +121,21 @@ func (b *Bridge) destination(addr netip.AddrPort) (to Destination, leaves bool) 
 		hosts = []string{"localhost", ip.String()}
 	}
 	for _, host := range hosts {
-		if slices.ContainsFunc(b.private, func(p hostname.Pattern) bool { return p.Match(host, port) }) {
+		if b.granted(host, port) {
 			return Destination{host, port}, !b.namespace.inUse(port)
 		}
 	}
 	return Destination{}, false
+}
+
+func (b *Bridge) granted(host string, port uint16) bool {
+	return slices.ContainsFunc(b.private, func(p hostname.Pattern) bool { return p.Match(host, port) })
+}
+
+// OnlyOnHost reports whether the host has a server on a port that leads nowhere
+// from the sandbox's loopback. It connects to nothing.
+func (b *Bridge) OnlyOnHost(port uint16) bool {
+	return !b.granted("localhost", port) && !b.granted(loopback4().String(), port) && Namespace(hostSocket).inUse(port)
 }
 
 // OwnAddress is the sandbox's one address besides the loopback. Without any,

@@ -25,7 +25,7 @@ import (
 func newTestBridge(t *testing.T, decide func(action.Action) error) *Bridge {
 	g := New(Config{Decide: func(_ context.Context, a action.Action) (func(Outcome), error) { return func(Outcome) {}, decide(a) }})
 	t.Cleanup(g.Close)
-	return NewBridge(g, func(domain, kind int) (int, error) { return unix.Socket(domain, kind|unix.SOCK_CLOEXEC, 0) }, nil)
+	return NewBridge(g, hostSocket, nil)
 }
 
 func allowAll(action.Action) error { return nil }

@@ -14,6 +14,8 @@ import (
 // A Namespace makes close-on-exec sockets in a sandbox's network namespace.
 type Namespace func(domain, kind int) (fd int, err error)
 
+func hostSocket(domain, kind int) (int, error) { return unix.Socket(domain, kind|unix.SOCK_CLOEXEC, 0) }
+
 // ahead returns a Namespace that keeps one IPv4 stream socket ready until ctx
 // ends, since making one takes a round trip to the sandbox.
 func (ns Namespace) ahead(ctx context.Context) Namespace {

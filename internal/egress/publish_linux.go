@@ -63,11 +63,11 @@ func (b *Bridge) Listens(port uint16) bool { return b.namespace.inUse(port) }
 // and the program chose the port. One that the kernel chose is private plumbing.
 func ListeningPort(fd int) (uint16, bool) {
 	addr, err := localAddress(fd)
-	if err != nil || addr.Port() == 0 || addr.Port() >= firstEphemeralPort || !isUnconnectedTCP(fd) {
+	if err != nil || addr.Port() == 0 || addr.Port() >= FirstEphemeralPort || !isUnconnectedTCP(fd) {
 		return 0, false
 	}
 	return addr.Port(), true
 }
 
-// firstEphemeralPort starts ip_local_port_range in every new network namespace.
-const firstEphemeralPort = 32768
+// FirstEphemeralPort starts ip_local_port_range in every new network namespace.
+const FirstEphemeralPort = 32768

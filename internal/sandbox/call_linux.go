@@ -37,6 +37,7 @@ type response struct {
 // before a Continue takes effect, so Continue alone is never a boundary.
 type Call struct {
 	PID      int // of the calling thread, as the host numbers it
+	Command  int // the process that the sandbox started, numbered likewise
 	listener *os.File
 	notification
 }
@@ -52,7 +53,7 @@ func (s *Sandbox) serveCalls(fd int) {
 	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	listener := os.NewFile(uintptr(fd), "seccomp")
 	defer listener.Close()
-	limited := false
+	command := 0
 	for fds := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}; ; {
 		if _, err := unix.Poll(fds, -1); errors.Is(err, unix.EINTR) {
 			continue
@@ -65,13 +66,14 @@ func (s *Sandbox) serveCalls(fd int) {
 		}
 		c.PID = int(c.pid)
 		// The first call is the command's own exec. Limiting it there spares PID 1's threads.
-		if !limited {
+		if command == 0 {
 			if err := s.limitProcesses(c.PID); err != nil {
 				c.Fail(unix.EAGAIN)
 				continue
 			}
-			limited = true
+			command = c.PID
 		}
+		c.Command = command
 		s.dispatch(c)
 	}
 }

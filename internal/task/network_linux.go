@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 	"os"
 	"slices"
 	"strings"
@@ -29,15 +30,17 @@ const (
 type network struct {
 	*task
 	bridge *egress.Bridge
+	ports  *ports
 
 	mu        sync.Mutex
 	unreached map[string]error // by destination: why the latest attempt failed
-	told      map[telling]bool
+	told      map[telling]int  // how often each was due
+	local     map[uint16]bool  // loopback ports that were connected to
 }
 
 func (t *task) connectNetwork() error {
 	effective := t.session.Policy.Effective()
-	n := &network{task: t, unreached: map[string]error{}, told: map[telling]bool{}}
+	n := &network{task: t, unreached: map[string]error{}, told: map[telling]int{}, local: map[uint16]bool{}}
 	gateway := egress.New(egress.Config{
 		Decide: n.decide, Interceptor: t.interceptor, Proxy: egress.ProxyFrom(os.Getenv),
 		Limits: egress.Limits{
@@ -48,6 +51,7 @@ func (t *task) connectNetwork() error {
 	n.bridge = egress.NewBridge(gateway, t.box.Socket, effective.Private)
 	t.network = n
 	t.spec.OnConnect = func(c *sandbox.Connect) {
+		n.noteLocal(c.To)
 		go n.bridge.Connect(egress.Call{
 			To:       c.To,
 			Socket:   func() (int, error) { return c.Descriptor(c.Argument(0)) },
@@ -61,7 +65,9 @@ func (t *task) connectNetwork() error {
 		return nil
 	})
 	t.whenEnded = append(t.whenEnded, gateway.Close)
-	return t.publishPorts(n.bridge)
+	var err error
+	n.ports, err = t.publishPorts(n.bridge)
+	return err
 }
 
 // ruleInForce finds the rule that settled a key, for a refusal to name.
@@ -115,13 +121,16 @@ func (n *network) explainTo(c *sandbox.Call, refusal error) {
 	display.Error(&text, refusal)
 	this := telling{c.Process(), text.String()}
 	n.mu.Lock()
-	repeated := n.told[this]
 	if len(n.told) == maxTold {
 		clear(n.told)
 	}
-	n.told[this] = true
+	n.told[this]++
+	times := n.told[this]
 	n.mu.Unlock()
-	if !repeated {
+	if this.process == c.Command {
+		times-- // unless the command tries again, the summary follows at once
+	}
+	if times == 1 {
 		c.Tell(this.text)
 	}
 }
@@ -136,12 +145,27 @@ func (n *network) remember(destination string, o egress.Outcome) {
 	}
 }
 
+func (n *network) noteLocal(to netip.AddrPort) {
+	if to.Addr().IsLoopback() && to.Port() < egress.FirstEphemeralPort && to.Port() != egress.Resolver().Port() {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.local[to.Port()] = true
+	}
+}
+
 // failures says what went wrong outside, of which the command saw only an errno.
 func (n *network) failures() (notes []error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, destination := range slices.Sorted(maps.Keys(n.unreached)) {
 		notes = append(notes, fmt.Errorf("%s was allowed, but the connection failed: %w", destination, n.unreached[destination]))
+	}
+	for _, port := range slices.Sorted(maps.Keys(n.local)) {
+		if len(notes) < maxUnreached && !n.ports.everListened(port) && n.bridge.OnlyOnHost(port) {
+			notes = append(notes, action.WithHint(
+				fmt.Errorf("the task connected to its own localhost:%d, not to the server on this machine", port),
+				fmt.Sprintf(`to let it reach that server, add "localhost:%d" to network.private in your policy`, port)))
+		}
 	}
 	return notes
 }

@@ -34,18 +34,18 @@ type ports struct {
 	mention   *time.Timer // for the one notice that a task gives
 }
 
-func (t *task) publishPorts(bridge *egress.Bridge) error {
+func (t *task) publishPorts(bridge *egress.Bridge) (*ports, error) {
 	p := &ports{task: t, bridge: bridge, listened: map[uint16]bool{}}
 	t.spec.OnListen = p.onListen
 	for _, text := range t.Publish {
 		port, err := control.ParsePort(text)
 		if err != nil {
-			return fmt.Errorf("--publish: %w", err)
+			return nil, fmt.Errorf("--publish: %w", err)
 		}
 		t.whenBuilt = append(t.whenBuilt, func() error { return p.publish(port) })
 	}
 	t.serveControl(p.handle)
-	return nil
+	return p, nil
 }
 
 // serveControl opens the task's control socket, without making the start wait for it.
@@ -117,6 +117,12 @@ func (p *ports) onListen(c *sandbox.Call) {
 	if p.mention == nil && term.IsTerminal(int(os.Stderr.Fd())) {
 		p.mention = time.AfterFunc(noticeDelay, p.notice)
 	}
+}
+
+func (p *ports) everListened(port uint16) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.listened[port]
 }
 
 // unpublished returns the ports on which something listens that the host cannot reach.
