@@ -164,7 +164,7 @@ func TestWorkspaceQuarantineAndRestore(t *testing.T) {
 	m := testkit.NewMachine(t)
 	m.Sh("rm -r .git/hooks")
 	r := m.Inside(`git remote add origin https://example.com/a; git config core.fsmonitor 'touch ran; false'
-		mkdir -p .git/hooks .Claude a/b; echo x >.git/hooks/pre-commit; echo x >.Claude/Settings.json; echo 'not toml' >.linde.toml; echo x >a/b/.envrc
+		mkdir -p .git/h .Claude a/b; echo x >.git/h/pre-commit; mv .git/h .git/hooks; echo x >.Claude/Settings.json; echo 'not toml' >.linde.toml; echo x >a/b/.envrc
 		git init -q nested; git -C nested config alias.st '!x'; printf '\033[2Jx' >.mcp.json`)
 	m.OK(r)
 	names := []string{".git/hooks/pre-commit", ".Claude/Settings.json", ".linde.toml", "a/b/.envrc", ".mcp.json"}
@@ -215,7 +215,7 @@ func TestWorkspaceHostRewriteKeepsProtection(t *testing.T) {
 	t.Parallel()
 	m := testkit.NewMachine(t)
 	m.SetPolicy("[files]\ndeny = [\"config/master.key\", \"certs/*.pem\"]\n")
-	m.Sh("mkdir config; echo secret | tee .env .env.example >config/master.key")
+	m.Sh("mkdir config; echo secret | tee .env >config/master.key; echo secret= >.env.example")
 	task := pauseTask(m)
 	if task.does("grep secret .env config/master.key") || task.does("mv config moved") || !task.does("grep secret .env.example") {
 		t.Fatal("the masks are wrong at the start")
@@ -231,6 +231,44 @@ func TestWorkspaceHostRewriteKeepsProtection(t *testing.T) {
 	testkit.Eventually(t, "the setting is reverted", func() bool { return !strings.Contains(m.Read(".git/config"), "planted") })
 	testkit.Contains(t, task.end(), "core.pager", ".env.local appeared")
 	testkit.Contains(t, m.Sh("git config user.name; cat .env"), "Host\nsecret\n")
+}
+
+func TestWorkspaceMaskOutlastsGitAdd(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.Sh("echo secret | tee .env >real; ln -s real .env.local")
+	m.OK(m.Inside("rm .env.local; git add -A; git commit -qm all"))
+	if out := m.OK(m.Inside("cat .env real; git show HEAD:.env")); out != "" {
+		t.Errorf("read %q", out)
+	}
+	m.Sh("git commit -qam 'on purpose'")
+	if out := m.OK(m.Inside("cat .env")); out != "secret\n" {
+		t.Errorf("a file that the operator committed reads %q", out)
+	}
+}
+
+func TestWorkspaceEnvCanStartFromItsExample(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.Write(".env.example", "PORT=1\n")
+	task := pauseTask(m)
+	task.does("cp .env.example .env; git config core.pager x")
+	testkit.Eventually(t, "the watch has looked", func() bool { return !task.does("git config core.pager") })
+	if !task.does("grep PORT .env") {
+		t.Error("the copy was masked")
+	}
+	m.Sh("echo KEY=secret >>.env")
+	testkit.Eventually(t, "the operator's addition is masked", func() bool { return !task.does("grep secret .env") })
+}
+
+func TestWorkspaceOtherWorktreesAreNotPruned(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.Sh("git worktree add -q ../w; git worktree add -q ~/h; git worktree add -q ../gone; rm -r ../gone")
+	m.OK(m.Inside("git worktree prune; ! test -e ../w/README.md"))
+	if got := m.Sh("ls .git/worktrees; cd ~/h; linde run -- git status --porcelain"); got != "h\nw\n" {
+		t.Errorf("left %q", got)
+	}
 }
 
 func TestWorkspaceRestoreBesideRunningTasks(t *testing.T) {

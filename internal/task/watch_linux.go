@@ -3,7 +3,6 @@ package task
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"linde.example/linde/internal/display"
@@ -46,6 +45,12 @@ func (t *task) watchWorkspace() (err error) {
 			t.view.Mounts = append(t.view.Mounts, m)
 		}
 	}
+	// Git would prune the worktrees whose .git it cannot see.
+	for _, dotGit := range s.Workspace.OtherWorktrees() {
+		if t.outOfSight(dotGit) {
+			t.view.Mounts = append(t.view.Mounts, sandbox.Mount{Kind: sandbox.Link, Target: dotGit, Source: os.DevNull})
+		}
+	}
 	t.whenBuilt = append(t.whenBuilt, func() error {
 		t.watch.Follow()
 		if t.spec.OnExec == nil { // nothing will say when the task does more than read
@@ -55,8 +60,8 @@ func (t *task) watchWorkspace() (err error) {
 	})
 	t.whenEnded = append(t.whenEnded, func() {
 		masked, err := t.watch.Stop()
-		for _, path := range masked {
-			display.Say(os.Stderr, "%s appeared during the task, and was masked from then on", filepath.Base(path))
+		for _, name := range masked {
+			display.Say(os.Stderr, "%s appeared during the task, and was masked from then on", name)
 		}
 		if len(tracked) > 0 {
 			display.Say(os.Stderr, "review before you use this workspace outside linde:")

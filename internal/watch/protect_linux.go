@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"linde.example/linde/internal/operator"
-	"linde.example/linde/internal/workspace"
 )
 
 // A Protection is a mount that the sandbox needs over a path that exists. The
@@ -36,13 +35,13 @@ const (
 // A protector keeps the mounts in place: the kernel detaches one when its
 // file is replaced or removed from outside the sandbox.
 type protector struct {
-	config Config
-	held   map[string]int // a descriptor on each protected file, so that no other can take its inode number
-	late   []string       // .env files masked after the start
+	config  Config
+	held    map[string]int // a descriptor on each protected file, so that no other can take its inode number
+	secrets *secrets
 }
 
 // wanted returns the protections for the files as they are now, parents first.
-func (p *protector) wanted(rootNames []string) (wanted []Protection) {
+func (p *protector) wanted(rootNames []string) (wanted []Protection, err error) {
 	w := p.config.Workspace
 	kinds := map[string]Kind{}
 	add := func(path string, kind Kind) {
@@ -74,10 +73,9 @@ func (p *protector) wanted(rootNames []string) (wanted []Protection) {
 	for _, path := range p.config.Denied() {
 		add(path, Mask)
 	}
-	for _, name := range rootNames {
-		if path := p.secretBehind(name); path != "" {
-			add(path, Mask)
-		}
+	secrets, err := p.secrets.find(rootNames)
+	for _, path := range secrets {
+		add(path, Mask)
 	}
 	masked := ""
 	for _, path := range slices.Sorted(maps.Keys(kinds)) {
@@ -88,22 +86,7 @@ func (p *protector) wanted(rootNames []string) (wanted []Protection) {
 			}
 		}
 	}
-	return wanted
-}
-
-// secretBehind returns the file to mask for a name at the root, if any. A folder
-// called .env is a Python environment, and a tracked file is no secret.
-func (p *protector) secretBehind(name string) string {
-	if !workspace.IsEnvFile(name) {
-		return ""
-	}
-	w := p.config.Workspace
-	path := operator.Resolve(filepath.Join(w.Root, name))
-	st, exists := lstat(path)
-	if !exists || st.Mode&unix.S_IFMT == unix.S_IFDIR || !operator.Within(w.Root, path) || w.Tracked(path[len(w.Root)+1:]) {
-		return ""
-	}
-	return path
+	return wanted, err
 }
 
 // rootNames lists the root. One with more than a positive limit of entries is
@@ -147,13 +130,11 @@ func (p *protector) intact(path string) bool {
 func (p *protector) renew(limit int) (err error) {
 	names, _ := rootNames(p.config.Workspace.Root, limit)
 	renewed := ""
-	for _, protection := range p.wanted(names) {
+	wanted, err := p.wanted(names)
+	for _, protection := range wanted {
 		path := protection.Path
 		if p.intact(path) && !operator.Within(renewed, path) {
 			continue
-		}
-		if _, before := p.held[path]; !before && workspace.IsEnvFile(filepath.Base(path)) && !slices.Contains(p.late, path) {
-			p.late = append(p.late, path)
 		}
 		p.hold(path)
 		if !operator.Within(renewed, path) {
@@ -173,7 +154,7 @@ func (p *protector) renew(limit int) (err error) {
 func (p *protector) interest(into map[string][]string) {
 	root := p.config.Workspace.Root
 	into[root] = append(into[root], ".env")
-	paths := slices.AppendSeq(slices.Clone(p.config.DenyPatterns), maps.Keys(p.held))
+	paths := slices.AppendSeq(slices.Concat(p.config.DenyPatterns, p.secrets.remembered), maps.Keys(p.held))
 	for _, path := range paths {
 		// Up to the root, or outside it to the nearest folder that exists.
 		for exists := false; path != root && path != "/" && (!exists || operator.Within(root, path)); {

@@ -61,17 +61,17 @@ type Watch struct {
 // Start takes the baseline. Call it before the sandbox starts.
 func Start(c Config) (*Watch, error) {
 	w := &Watch{
-		protector: protector{config: c, held: map[string]int{}},
+		protector: protector{config: c, held: map[string]int{}, secrets: recallSecrets(c)},
 		stirred:   make(chan struct{}), surveyed: make(chan []file, 1), stop: make(chan struct{}),
 	}
 	names, isCrowded := rootNames(c.Workspace.Root, crowded)
-	if !c.ReadOnly {
-		var err error
-		if w.guard, w.saved, err = begin(c, isCrowded); err != nil {
-			return nil, fmt.Errorf("watching the workspace: %w", err)
-		}
+	var err error
+	if w.protections, err = w.protector.wanted(names); err == nil && !c.ReadOnly {
+		w.guard, w.saved, err = begin(c, isCrowded)
 	}
-	w.protections = w.protector.wanted(names)
+	if err != nil {
+		return nil, fmt.Errorf("watching the workspace: %w", err)
+	}
 	for _, p := range w.protections {
 		w.protector.hold(p.Path)
 	}
@@ -105,18 +105,19 @@ func (w *Watch) Stop() (masked []string, err error) {
 	for path := range w.protector.held {
 		w.protector.release(path)
 	}
+	masked = w.protector.secrets.late
 	if w.guard == nil {
-		return w.protector.late, nil
+		return masked, nil
 	}
 	if w.walker != nil && !w.guard.Walked {
 		w.adopt(<-w.surveyed)
 	}
 	if err := w.guard.finish(w.walker); err != nil {
 		// The record stays, so the next command brings it up again.
-		return w.protector.late, errors.Join(action.WithHint(err, "put that right, then run `linde quarantine --undo`"), w.saved.Close())
+		return masked, errors.Join(action.WithHint(err, "put that right, then run `linde quarantine --undo`"), w.saved.Close())
 	}
 	discard(w.saved)
-	return w.protector.late, nil
+	return masked, nil
 }
 
 // adopt adds the subfolders' baseline. If saving it fails, only a later

@@ -304,7 +304,7 @@ func TestProtections(t *testing.T) {
 	if got := r.watch.Protections(); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
-	m.Sh("rm -r .env .git/hooks; mkdir later .git/hooks; touch .env .env.new later/key")
+	m.Sh("rm -r .env .git/hooks; mkdir later .git/hooks; echo x | tee .env .env.new later/key")
 	for _, name := range []string{".env", ".env.new", "later/key", ".git/hooks"} {
 		testkit.Eventually(t, name+" is protected", func() bool {
 			r.mu.Lock()

@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -19,6 +20,7 @@ import (
 const (
 	maxIndexSize = 1 << 30 // Chromium's is about 60 MiB
 	maxNameSize  = 8192
+	gitlinkMode  = 0o160000
 )
 
 var errBadIndex = errors.New("malformed git index")
@@ -66,11 +68,11 @@ func (x *Index) Among(names []string) map[string]bool {
 		tracked[name] = false
 	}
 	last := slices.Max(names)
-	if !x.scan(func(name []byte, _ bool) bool {
-		if _, wanted := tracked[string(name)]; wanted {
-			tracked[string(name)] = true
+	if !x.scan(func(e *entry) bool {
+		if _, wanted := tracked[string(e.name)]; wanted {
+			tracked[string(e.name)] = true
 		}
-		return x.split || string(name) < last
+		return x.split || string(e.name) < last
 	}) {
 		return nil
 	}
@@ -79,17 +81,36 @@ func (x *Index) Among(names []string) map[string]bool {
 
 // Gitlinks returns the paths at which git looks for a submodule.
 func (x *Index) Gitlinks() (names []string) {
-	x.scan(func(name []byte, gitlink bool) bool {
-		if gitlink {
-			names = append(names, string(name))
+	x.scan(func(e *entry) bool {
+		if e.mode == gitlinkMode {
+			names = append(names, string(e.name))
 		}
 		return true
 	})
 	return names
 }
 
-// A visitor is given each entry, until it returns false.
-type visitor func(name []byte, gitlink bool) bool
+// stages reports whether name is tracked with that very content.
+func (x *Index) stages(name string, content []byte) (same bool) {
+	x.scan(func(e *entry) bool {
+		if string(e.name) == name {
+			blob := append(fmt.Appendf(nil, "blob %d\x00", len(content)), content...)
+			short, long := sha1.Sum(blob), sha256.Sum256(blob)
+			same = bytes.Equal(e.hash, short[:]) || bytes.Equal(e.hash, long[:])
+		}
+		return !same && (x.split || string(e.name) < name)
+	})
+	return same
+}
+
+// An entry is one tracked path.
+type entry struct {
+	name, hash []byte
+	mode       uint32
+}
+
+// A visitor is lent each entry, until it returns false.
+type visitor func(*entry) bool
 
 // scan reports whether the index could be read.
 func (x *Index) scan(visit visitor) bool {
@@ -159,15 +180,12 @@ func scanIndex(file io.ReaderAt, size int64, hashSize int, visit visitor) (share
 	if version < 2 || version > 4 {
 		return "", errBadIndex
 	}
-	var name []byte
+	var e entry
 	for range count {
-		const modeOffset, gitlinkType = 24, 0o160000
-		start, _ := in.Peek(modeOffset + 4)
-		gitlink := len(start) == modeOffset+4 && binary.BigEndian.Uint32(start[modeOffset:]) == gitlinkType
-		if name, err = nextName(in, name, hashSize, version == 4); err != nil {
+		if e.next(in, hashSize, version == 4) != nil {
 			return "", errBadIndex
 		}
-		if !visit(name, gitlink) {
+		if !visit(&e) {
 			return "", nil
 		}
 	}
@@ -186,33 +204,36 @@ func scanIndex(file io.ReaderAt, size int64, hashSize int, visit visitor) (share
 	}
 }
 
-// nextName reads one entry. A compressed name is built on the previous one.
-func nextName(in *bufio.Reader, previous []byte, hashSize int, compressed bool) ([]byte, error) {
-	const statSize, extendedFlag = 40, 0x40
-	size := statSize + hashSize + 2
+// next reads the following entry into e. A compressed name is built on e's.
+func (e *entry) next(in *bufio.Reader, hashSize int, compressed bool) error {
+	const modeOffset, hashOffset, extendedFlag = 24, 40, 0x40
+	size := hashOffset + hashSize + 2
 	fixed, err := take(in, size)
-	if err == nil && fixed[size-2]&extendedFlag != 0 {
-		size += 2
-		_, err = in.Discard(2)
-	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	drop := len(previous)
+	e.mode, e.hash = binary.BigEndian.Uint32(fixed[modeOffset:]), append(e.hash[:0], fixed[hashOffset:size-2]...)
+	if fixed[size-2]&extendedFlag != 0 {
+		size += 2
+		if _, err := in.Discard(2); err != nil {
+			return err
+		}
+	}
+	drop := len(e.name)
 	if compressed {
-		if drop, err = dropCount(in); err != nil || drop > len(previous) {
-			return nil, errBadIndex
+		if drop, err = dropCount(in); err != nil || drop > len(e.name) {
+			return errBadIndex
 		}
 	}
 	rest, err := in.ReadSlice(0)
-	if err != nil || len(previous)-drop+len(rest) > maxNameSize {
-		return nil, errBadIndex
+	if err != nil || len(e.name)-drop+len(rest) > maxNameSize {
+		return errBadIndex
 	}
-	name := append(previous[:len(previous)-drop], rest[:len(rest)-1]...)
+	e.name = append(e.name[:len(e.name)-drop], rest[:len(rest)-1]...)
 	if !compressed {
 		_, err = in.Discard(-(size + len(rest)) & 7)
 	}
-	return name, err
+	return err
 }
 
 // dropCount reads git's variable-width integer, in which each further byte adds one.

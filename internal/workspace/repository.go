@@ -11,6 +11,8 @@ import (
 	"linde.example/linde/internal/operator"
 )
 
+const maxWorktrees = 1000
+
 // A Repository is where git keeps a working tree's data. The fields are as in
 // Workspace; the zero Repository is none.
 type Repository struct {
@@ -38,12 +40,35 @@ func RepositoryAt(top string) (Repository, error) {
 	case configuredWorktree(gitDir) == top:
 		return Repository{GitDir: gitDir, CommonDir: gitDir, Main: top}, nil
 	}
-	if common := owningRepository(gitDir); common != "" && resolveFrom(gitDir, string(readAt(gitDir, "gitdir"))) == dotGit {
+	if common := owningRepository(gitDir); common != "" && backPointer(gitDir) == dotGit {
 		return Repository{GitDir: gitDir, CommonDir: common, Main: mainWorktree(common)}, nil
 	}
 	return Repository{}, action.WithHint(fmt.Errorf("%s points to %s, which does not point back, so it is left out", dotGit, gitDir),
 		"if that repository is this folder's, run `git worktree repair` for a worktree, or else `git config core.worktree \"$PWD\"`")
 }
+
+// OtherWorktrees returns the .git of each linked worktree but this one.
+func (w *Workspace) OtherWorktrees() (pointers []string) {
+	if w.CommonDir == "" {
+		return nil
+	}
+	dir, _, err := openAt(w.CommonDir, "worktrees")
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(maxWorktrees)
+	for _, name := range names {
+		gitDir := filepath.Join(w.CommonDir, "worktrees", name)
+		if dotGit := backPointer(gitDir); gitDir != w.GitDir && filepath.Base(dotGit) == ".git" && Pointee(filepath.Dir(dotGit)) == gitDir {
+			pointers = append(pointers, dotGit)
+		}
+	}
+	return pointers
+}
+
+// backPointer returns the .git that a linked worktree's git folder names as its own.
+func backPointer(gitDir string) string { return resolveFrom(gitDir, string(readAt(gitDir, "gitdir"))) }
 
 // Pointee returns where top/.git leads, be it a folder, a link or a "gitdir:"
 // file, believed or not; or "" if it leads nowhere.

@@ -71,6 +71,13 @@ func (w *Workspace) Close() error {
 // Root, when Find ran.
 func (w *Workspace) Tracked(name string) bool { return w.index.Has(name) }
 
+// Staged reports whether a tracked file's content is the one in that index, so
+// that reading it tells nothing that git would not.
+func (w *Workspace) Staged(name string) bool {
+	content, err := w.ReadFile(name)
+	return err == nil && w.index.stages(name, content)
+}
+
 // unfit says why a sandbox must not be given dir, or returns "".
 func unfit(dir string, dirs operator.Dirs) string {
 	switch {

@@ -116,6 +116,9 @@ func TestTracked(t *testing.T) {
 					t.Errorf("%s is not tracked", name)
 				}
 			}
+			if m.Write("a/b", "y"); w.Staged("a/b") || !w.Staged(".env") {
+				t.Error("Staged does not go by content")
+			}
 			for _, name := range []string{"new", "a", ".ENV", "zz"} {
 				if w.Tracked(name) {
 					t.Errorf("%s is tracked", name)
@@ -131,8 +134,8 @@ func FuzzIndex(f *testing.F) {
 	m.Sh("touch README.txt; git add -A; git update-index --index-version 4 --split-index")
 	f.Add([]byte(m.Read(".git/index")))
 	f.Fuzz(func(t *testing.T, index []byte) {
-		_, _ = scanIndex(strings.NewReader(string(index)), int64(len(index)), 20, func(name []byte, _ bool) bool {
-			if len(name) > maxNameSize {
+		_, _ = scanIndex(strings.NewReader(string(index)), int64(len(index)), 20, func(e *entry) bool {
+			if len(e.name) > maxNameSize {
 				t.Fatal("name past the limit")
 			}
 			return true
