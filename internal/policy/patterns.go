@@ -12,3 +12,7 @@ func (p *Policy) DenyPatterns() (patterns []string) {
 	}
 	return patterns
 }
+
+// DeniedNow is Effective's Deny for the files that exist now, rather than at
+// launch. The slice is the caller's own.
+func (p *Policy) DeniedNow() []string { return p.findDenied().Deny }

@@ -26,7 +26,7 @@ func (t *task) watchWorkspace() (err error) {
 	var lapse error
 	t.watch, err = watch.Start(watch.Config{
 		Workspace: s.Workspace, Dirs: s.Dirs, TaskID: t.mediator.TaskID(), ReadOnly: !effective.WorkspaceWritable,
-		Denied:       func() []string { return slices.DeleteFunc(s.Policy.Effective().Deny, t.outOfSight) },
+		Denied:       func() []string { return slices.DeleteFunc(s.Policy.DeniedNow(), t.outOfSight) },
 		DenyPatterns: slices.Concat(s.Policy.DenyPatterns(), effective.Deny),
 		Protect:      func(p watch.Protection) error { return t.box.Mount(mountFor(p)) },
 		Report:       report,
