@@ -75,6 +75,7 @@ func TestMatch(t *testing.T) {
 	for name, c := range map[string]*Catalog{
 		"clean":     New(source("", true, "acme.tool", acme)),
 		"windows":   New(source("", true, "families/any.tool", windows)),
+		"pasted":    New(source("", true, "acme.tool", strings.NewReplacer("\n", "\r", " ", "\u00a0").Replace(acme))),
 		"formatted": New(source("", true, "acme.tool", string(Format(tools[0])))),
 		"in memory": inMemory,
 	} {

@@ -208,6 +208,9 @@ func (s *shelf) read(file string) ([]block, error) {
 	}
 	// Nothing else holds data, and a second copy would double the cost of a cold call.
 	doc := &document{name: name, text: unsafe.String(unsafe.SliceData(data), len(data)), rank: s.rank}
+	if s.Strict {
+		doc.text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(doc.text)
+	}
 	sections, err := doc.sections()
 	if err == nil && s.Strict {
 		err = doc.check(sections)

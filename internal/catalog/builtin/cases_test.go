@@ -2,6 +2,7 @@ package builtin_test
 
 import (
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path"
 	"slices"
@@ -262,11 +263,26 @@ func FuzzMatch(f *testing.F) {
 		f.Add(strings.Join(words(place, c.text), "\t"))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		result, err := shipped.Match(catalog.Call{Argv: strings.Split(text, "\t"), Dir: place.Workspace}, place)
-		if err != nil || len(result.Action.Command.Words) == 0 || !catalog.Known(result.Action.String()+result.Action.Target) {
-			t.Fatalf("%+v, %v", result.Action, err)
-		}
+		mustMatch(t, place, strings.Split(text, "\t"))
 	})
+}
+
+func mustMatch(t failer, place *catalog.Place, argv []string) {
+	result, err := shipped.Match(catalog.Call{Argv: argv, Dir: place.Workspace}, place)
+	if a := result.Action; err != nil || len(a.Command.Words) == 0 || !catalog.Known(a.String()+a.Target+a.Resolved) {
+		t.Fatal(argv, a, err)
+	}
+}
+
+// Real lines, cut anywhere and joined, reach corners of the specials that random bytes do not.
+func TestSplicedLinesGetAnAnswer(t *testing.T) {
+	place, cases := machine(""), localCases(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	line := func() string { return strings.Join(words(place, cases[random.IntN(len(cases))].text), "\t") }
+	for range 10_000 {
+		head, tail := line(), line()
+		mustMatch(t, place, strings.Split(head[:random.IntN(len(head)+1)]+tail[random.IntN(len(tail)+1):], "\t"))
+	}
 }
 
 // Each line has nearly as many words as are allowed. The times should be alike; a quadratic cost would stand out.
