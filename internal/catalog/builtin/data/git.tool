@@ -53,6 +53,7 @@ command reset: write
     why discards unsaved work
     safer git stash keeps it, and git reset --keep stops before losing any
 command checkout: write
+  spawns git read-tree
   flags -b= -B= --orphan= --force|-f --merge|-m --conflict= --ours|-2 --theirs|-3 --patch|-p --detach|-d --track|-t=?
   flags --quiet|-q --progress --guess --overlay --recurse-submodules=? --pathspec-from-file= --ignore-other-worktrees
   special git-checkout
@@ -63,6 +64,7 @@ command checkout: write
     why discards unsaved changes to those files
     safer git stash keeps them
 command switch: write
+  spawns git read-tree
   flags --create|-c= --force-create|-C= --orphan= --discard-changes --merge|-m --conflict= --detach|-d --track|-t=? --quiet|-q
   flags --force|-f
   when --force|--discard-changes: irreversible
