@@ -32,7 +32,7 @@ const (
 )
 
 // An Action is one thing that an agent asks for, with its target resolved.
-// Only Command.Argv, Command.Operands and flag values may hold private text;
+// Only Given, Command.Argv, Command.Operands and flag values may hold private text;
 // receipts store the other fields as they are.
 type Action struct {
 	Kind     Kind
@@ -52,10 +52,24 @@ type Action struct {
 	// the forbidden ones. Receipts do not store them.
 	Paths []string
 
+	// Hosts are where a command is known to send its effect. To approve the
+	// command is to approve its connections to them.
+	Hosts []string
+
+	// Given is whatever else decides the consequence: a folder, standard input,
+	// a request's body. An approval shows and binds it. Receipts do not store it.
+	Given []Given
+
 	// Settled is an answer that policy layers may lower but never lift, given
 	// by a check that only the surface can make: a token's scope, an address
 	// class, a limit, linde's own files. Allow stands in for the effect's default.
 	Settled *Ruling
+}
+
+// A Given is one labelled circumstance of an action.
+type Given struct {
+	Label string `json:"label"`
+	Text  string `json:"text"`
 }
 
 // A Command is a parsed command line.

@@ -45,4 +45,6 @@ type Ruling struct {
 	Verdict Verdict `json:"verdict"`
 	Rule    Rule    `json:"rule"`
 	Hint    string  `json:"hint,omitempty"` // the flag or policy line that would allow it
+
+	Approved bool `json:"-"` // Rule is a person's standing approval, which lifted an ask
 }

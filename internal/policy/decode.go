@@ -77,7 +77,11 @@ func (d *decoder) repositories(n *node) {
 			d.layer = user
 		}
 		for _, section := range d.table(repository, "a repository's entry") {
-			d.section(section)
+			if section.name == approvedKey {
+				d.approved(section)
+			} else {
+				d.section(section)
+			}
 		}
 	}
 	d.layer = user

@@ -46,6 +46,9 @@ func (p *Policy) Judge(a action.Action) action.Ruling {
 	if a.Settled != nil && a.Settled.Verdict == action.Ask && ans.verdict != action.Deny {
 		return *a.Settled
 	}
+	if at := p.approvalOf(&a, ans); at != nil {
+		return action.Ruling{Verdict: action.Allow, Rule: at.rule, Approved: true}
+	}
 	return p.ruling(&a, ans)
 }
 

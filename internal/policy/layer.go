@@ -30,6 +30,8 @@ type layer struct {
 
 	secrets []setting[Secret]
 
+	approved []setting[Reach]
+
 	time                                   *setting[time.Duration]
 	memory, processes, egress, connections *setting[int64]
 }

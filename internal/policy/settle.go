@@ -28,7 +28,7 @@ func (p *Policy) settle() *settlement {
 	s := &settlement{policy: p}
 	s.shell()
 	s.effects()
-	for _, weigh := range []func(*layer){s.commands, s.files, s.network, s.secrets, s.env} {
+	for _, weigh := range []func(*layer){s.commands, s.files, s.network, s.secrets, s.approvals, s.env} {
 		for _, l := range p.layers() {
 			weigh(l)
 		}

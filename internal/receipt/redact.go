@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -41,6 +42,9 @@ func Name(a action.Action) string {
 	a.Path, _, _ = strings.Cut(a.Path, "?")
 	return redact(a.String())
 }
+
+// Target is an action's real target, as a receipt would keep it.
+func Target(a action.Action) string { return redact(cmp.Or(a.Resolved, a.Target)) }
 
 // redact drops the credentials, query and fragment of each URL in s. Surfaces
 // should pass none; this holds when one does.

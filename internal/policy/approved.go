@@ -1,0 +1,112 @@
+package policy
+
+import (
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/hostname"
+)
+
+// approvedKey names the table, in the user's rules for one repository, that
+// holds the answers "always". It is apart from the allow lists because a list
+// is also a ceiling: a first entry would turn others' grants into questions.
+const approvedKey = "approved"
+
+// A Reach is all that one reusable approval covers: one effect on one target.
+// The zero Reach covers nothing.
+type Reach struct {
+	Kind   string        `json:"kind"` // one of reachKinds
+	Name   string        `json:"name"`
+	Effect action.Effect `json:"effect"`
+}
+
+func reachKinds() []string { return []string{"host", "command", "request", "tool", "read", "write"} }
+
+func (r Reach) String() string { return r.Kind + " " + r.Name }
+
+// line is r as the policy file spells it.
+func (r Reach) line() string {
+	return r.Kind + "." + strconv.Quote(r.Name) + ` = "` + r.Effect.String() + `"`
+}
+
+// ReachOf says what an approval of a would cover if it were reused. What is
+// final, or cannot be read from its text, is never reused.
+func ReachOf(a action.Action) (Reach, bool) {
+	r := Reach{Effect: a.Effect}
+	switch {
+	case a.Effect < action.Remote:
+	case a.Kind == action.Connect:
+		r.Kind, r.Name = "host", hostname.Exact(a.Target, a.Port).String()
+	case a.Kind == action.Request:
+		r.Kind, r.Name = "request", a.String()+" with "+a.Secret
+	case a.Kind == action.CallTool:
+		r.Kind, r.Name = "tool", a.Target
+	case a.Kind == action.ReadFile:
+		r.Kind, r.Name = "read", a.Resolved
+	case isFile(a.Kind):
+		r.Kind, r.Name = "write", a.Resolved
+	case a.Kind == action.Exec && len(a.Command.Words) > 0:
+		words := slices.Clone(a.Command.Words)
+		if argv := a.Command.Argv; len(argv) > 0 && strings.Contains(argv[0], "/") && !filepath.IsAbs(argv[0]) {
+			words[0] = argv[0] // the repository's own ./git is not git
+		}
+		r.Kind, r.Name = "command", strings.Join(words, " ")
+		if len(a.Hosts) > 0 {
+			r.Name += " at " + strings.Join(a.Hosts, ", ")
+		}
+	}
+	if r.Name == "" || len(r.Name) > maxPath || display.Text(r.Name) != r.Name {
+		return Reach{}, false
+	}
+	return r, true
+}
+
+// Liftable reports whether the user's policy could put an end to a question.
+func Liftable(a action.Action, asked action.Rule) bool {
+	return asked.Layer != Organization && (a.Settled == nil || a.Settled.Verdict == action.Allow)
+}
+
+// approvalOf returns the standing approval that lifts ans, or nil.
+func (p *Policy) approvalOf(a *action.Action, ans answer) *origin {
+	if ans.verdict != action.Ask || !Liftable(*a, ans.rule) {
+		return nil
+	}
+	for _, l := range p.operators {
+		if len(l.approved) == 0 {
+			continue
+		}
+		reach, ok := ReachOf(*a)
+		if i := slices.IndexFunc(l.approved, func(s setting[Reach]) bool { return s.value == reach }); ok && i >= 0 {
+			return &l.approved[i].origin
+		}
+	}
+	return nil
+}
+
+func (d *decoder) approved(table *node) {
+	for _, kind := range d.table(table, approvedKey) {
+		key := approvedKey + "." + kind.name
+		if !slices.Contains(reachKinds(), kind.name) {
+			d.fail(kind, "%s is not one of %s", key, strings.Join(reachKinds(), ", "))
+		}
+		for _, n := range d.table(kind, key) {
+			r := Reach{Kind: kind.name, Name: n.name}
+			if d.is(n, key+"."+strconv.Quote(n.name), unstable.String) && (r.Effect.UnmarshalText([]byte(n.text)) != nil || r.Effect < action.Remote) {
+				d.fail(n, "%s: %q is not one of remote, write, read", key, n.text)
+			}
+			d.layer.approved = append(d.layer.approved, setting[Reach]{d.origin(n, key, n.name, approvedKey+"."+r.line()), r})
+		}
+	}
+}
+
+func (s *settlement) approvals(l *layer) {
+	for _, entry := range l.approved {
+		s.keep(entry.origin, "no question if "+entry.value.Effect.String())
+	}
+}
