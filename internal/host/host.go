@@ -1,0 +1,134 @@
+// Package host knows the agent hosts: what each sends to a hook, which replies
+// it obeys, and how a hook and native rules are put in its settings. Each host
+// has one file. The package decides nothing, and does not assume that the hook is linde.
+//
+// A hook calls Serve. An installer fills in a Guard.
+package host
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// A Host is one agent program.
+type Host struct {
+	Name     string   // as --host takes it
+	Title    string   // as its makers write it
+	Programs []string // its command, then the last name of its npm package
+
+	// Payloads and replies.
+	tool         func(c *Call, envelope, input object) error
+	outcome      func(c *Call, envelope object)
+	question     func(reason string) string // nil if it cannot ask
+	rootVariable string                     // names the folder that it was started in, if its hooks run elsewhere
+
+	// Settings.
+	userDir    func(home string) string
+	projectDir string
+	managedDir [3]string // on Linux, macOS and Windows
+	controls   []string  // patterns for what, in those folders, holds hooks or can switch them off
+	plan       func(g *Guard, read reader) []file
+	offHere    func(g *Guard, read reader) string // why the installed hook would not run
+	gaps       func(g *Guard) []string
+
+	// Launching.
+	offVariables []string
+	offArguments func(args []string) string
+}
+
+// All returns every host.
+func All() []*Host { return []*Host{claudeCode(), codex(), openCode(), gemini()} }
+
+// Names lists the hosts, for help text.
+const Names = "claude-code, codex, opencode or gemini"
+
+// Named returns the host of that name.
+func Named(name string) (*Host, error) {
+	for _, h := range All() {
+		if h.Name == name {
+			return h, nil
+		}
+	}
+	return nil, fmt.Errorf("the host must be %s, not %q", Names, name)
+}
+
+// CanAsk reports whether a hook may have the host put a question to its user.
+func (h *Host) CanAsk() bool { return h.question != nil }
+
+// Root returns, in a hook, the folder that the host was started in. Unlike
+// Call.Dir, the agent cannot move it.
+func (h *Host) Root() (string, error) {
+	if dir := os.Getenv(h.rootVariable); filepath.IsAbs(dir) {
+		return dir, nil
+	}
+	return os.Getwd()
+}
+
+// UserDir is the folder of the user's settings.
+func (h *Host) UserDir(home string) string { return h.userDir(home) }
+
+func (h *Host) managed() string {
+	switch runtime.GOOS {
+	case "darwin":
+		return h.managedDir[1]
+	case "windows":
+		return h.managedDir[2]
+	}
+	return h.managedDir[0]
+}
+
+func dirFrom(variable, otherwise string) string {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return dir
+	}
+	return otherwise
+}
+
+// Controls returns patterns for the files that hold the host's hooks and rules,
+// or can switch them off. A relative one counts in any folder, and a match takes in all beneath it.
+func (h *Host) Controls(home string) (patterns []string) {
+	for _, name := range h.controls {
+		if beside, ok := strings.CutPrefix(name, "../"); ok {
+			patterns = append(patterns, beside)
+			continue
+		}
+		for _, dir := range []string{h.projectDir, h.userDir(home), h.managed()} {
+			patterns = append(patterns, filepath.ToSlash(dir)+"/"+name)
+		}
+	}
+	return patterns
+}
+
+// Unhooks returns the argument or variable with which a command starts the
+// host without the user's hooks or rules, or "" if it is no such command.
+func (h *Host) Unhooks(program string, args, env []string, home string) string {
+	program, _, _ = strings.Cut(strings.ToLower(program), "@")
+	if program != h.Programs[0] && program != h.Programs[1] {
+		return ""
+	}
+	found := ""
+	for _, entry := range env {
+		if name, value, _ := strings.Cut(entry, "="); name == "HOME" && value != home {
+			found = name
+		} else {
+			found = cmp.Or(found, firstFlag([]string{entry}, h.offVariables...))
+		}
+	}
+	return cmp.Or(found, h.offArguments(args))
+}
+
+// firstFlag returns the first of names that is among args, with or without "=VALUE".
+func firstFlag(args []string, names ...string) string {
+	for _, arg := range args {
+		for _, name := range names {
+			if rest, ok := strings.CutPrefix(arg, name); ok && (rest == "" || rest[0] == '=') {
+				return name
+			}
+		}
+	}
+	return ""
+}
