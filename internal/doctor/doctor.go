@@ -38,7 +38,8 @@ func Examine(options session.Options) []Finding {
 		return []Finding{failure("home", Broken, err)}
 	}
 	findings := examineSandbox(dirs)
-	return append(findings, examinePolicy(dirs, options), examineState(dirs))
+	findings = append(findings, examinePolicy(dirs, options), examineState(dirs))
+	return append(findings, examineGuards(dirs)...)
 }
 
 func failure(name string, state State, err error) Finding {

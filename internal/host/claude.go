@@ -12,7 +12,7 @@ import (
 func claudeCode() *Host {
 	return &Host{
 		Name: "claude-code", Title: "Claude Code", Programs: []string{"claude", "claude-code"},
-		tool: claudeTool, outcome: claudeOutcome, question: claudeQuestion, rootVariable: "CLAUDE_PROJECT_DIR",
+		tool: claudeTool, outcome: claudeOutcome, reply: claudeReply, rootVariable: "CLAUDE_PROJECT_DIR",
 
 		userDir:    func(home string) string { return dirFrom("CLAUDE_CONFIG_DIR", filepath.Join(home, ".claude")) },
 		projectDir: ".claude",
@@ -59,8 +59,9 @@ func claudeOutcome(c *Call, envelope object) {
 	}
 }
 
-func claudeQuestion(reason string) string {
-	return `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":` + settings.Quote(reason) + "}}"
+func claudeReply(verdict action.Verdict, reason string) string {
+	return `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"` + verdict.String() +
+		`","permissionDecisionReason":` + settings.Quote(reason) + "}}\n"
 }
 
 func strictOptions() string { return afterOptions() + `,"onFailure":"block"` }

@@ -23,7 +23,7 @@ type location struct{ dir, name string }
 
 // locate follows the user's own links, as into a folder of dotfiles, and refuses a repository's.
 func (g *Guard) locate(path string) (location, error) {
-	if g.Project != "" && operator.Within(g.Project, path) {
+	if own := g.Host.userDir(g.Home); operator.Within(g.Project, path) && !operator.Within(own, g.Project) {
 		for at := path; at != g.Project; at = filepath.Dir(at) {
 			if _, err := os.Readlink(at); err == nil {
 				return location{}, fmt.Errorf("%s is a link, and a repository's links are not followed", at)

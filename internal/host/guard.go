@@ -19,6 +19,9 @@ const (
 	Managed Scope = "managed"
 )
 
+// Scopes returns them all.
+func Scopes() []Scope { return []Scope{User, Project, Managed} }
+
 // Options are what the person chose. An installation remembers them.
 type Options struct {
 	Tools     []string `json:"tools,omitzero"`
@@ -26,6 +29,19 @@ type Options struct {
 	Only      bool     `json:"only,omitzero"`
 	MCPOnly   bool     `json:"mcp_only,omitzero"`  // deny the shell
 	ReadOnly  bool     `json:"read_only,omitzero"` // Codex's own sandbox
+}
+
+// Flags writes the options as the guard command takes them.
+func (o Options) Flags() (flags []string) {
+	for _, tool := range o.Tools {
+		flags = append(flags, "--tool", tool)
+	}
+	for i, on := range []bool{o.AllWrites, o.Only, o.MCPOnly, o.ReadOnly} {
+		if on {
+			flags = append(flags, []string{"--all-writes", "--only", "--mcp-only", "--read-only"}[i])
+		}
+	}
+	return flags
 }
 
 // A Guard is a hook and native rules for one host.

@@ -9,9 +9,13 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/operator"
 )
 
 // A Host is one agent program.
@@ -23,15 +27,16 @@ type Host struct {
 	// Payloads and replies.
 	tool         func(c *Call, envelope, input object) error
 	outcome      func(c *Call, envelope object)
-	question     func(reason string) string // nil if it cannot ask
-	rootVariable string                     // names the folder that it was started in, if its hooks run elsewhere
+	reply        func(v action.Verdict, reason string) string // nil if it cannot ask
+	rootVariable string                                       // names the folder that it was started in, if its hooks run elsewhere
 
 	// Settings.
 	userDir    func(home string) string
 	projectDir string
-	managedDir [3]string // on Linux, macOS and Windows
-	controls   []string  // patterns for what, in those folders, holds hooks or can switch them off
-	plan       func(g *Guard, read reader) []file
+	managedDir [3]string                          // on Linux, macOS and Windows
+	controls   []string                           // patterns for what, in those folders, holds hooks or can switch them off
+	beside     []string                           // the same, for a project's root
+	plan       func(g *Guard, read reader) []file // the first holds the hook
 	offHere    func(g *Guard, read reader) string // why the installed hook would not run
 	gaps       func(g *Guard) []string
 
@@ -57,7 +62,7 @@ func Named(name string) (*Host, error) {
 }
 
 // CanAsk reports whether a hook may have the host put a question to its user.
-func (h *Host) CanAsk() bool { return h.question != nil }
+func (h *Host) CanAsk() bool { return h.reply != nil }
 
 // Root returns, in a hook, the folder that the host was started in. Unlike
 // Call.Dir, the agent cannot move it.
@@ -89,15 +94,26 @@ func dirFrom(variable, otherwise string) string {
 }
 
 // Controls returns patterns for the files that hold the host's hooks and rules,
-// or can switch them off. A relative one counts in any folder, and a match takes in all beneath it.
-func (h *Host) Controls(home string) (patterns []string) {
+// or can switch them off; a match takes in all beneath it. A relative pattern
+// counts in any folder. The others say where the links at those names lead.
+func (h *Host) Controls(home, project string) (patterns []string) {
+	patterns = append(patterns, h.beside...)
 	for _, name := range h.controls {
-		if beside, ok := strings.CutPrefix(name, "../"); ok {
-			patterns = append(patterns, beside)
-			continue
+		patterns = append(patterns, path.Join(h.projectDir, name))
+	}
+	for _, dir := range []string{h.userDir(home), filepath.Join(project, h.projectDir), h.managed()} {
+		exists := !missing(dir)
+		if exists {
+			dir = operator.Follow(dir)
 		}
-		for _, dir := range []string{h.projectDir, h.userDir(home), h.managed()} {
-			patterns = append(patterns, filepath.ToSlash(dir)+"/"+name)
+		for _, name := range h.controls {
+			file := filepath.Join(dir, name)
+			if exists {
+				if _, err := os.Readlink(file); err == nil {
+					patterns = append(patterns, filepath.ToSlash(operator.Follow(file)))
+				}
+			}
+			patterns = append(patterns, filepath.ToSlash(file))
 		}
 	}
 	return patterns

@@ -29,7 +29,8 @@ func openCode() *Host {
 		},
 		projectDir: ".opencode",
 		managedDir: [3]string{"/etc/opencode", "/Library/Application Support/opencode", `C:\ProgramData\opencode`},
-		controls:   []string{"opencode.json", "opencode.jsonc", "plugins", "plugin", "../opencode.json", "../opencode.jsonc"},
+		controls:   []string{"opencode.json", "opencode.jsonc", "plugins", "plugin"},
+		beside:     []string{"opencode.json", "opencode.jsonc"},
 		plan:       openCodePlan, offHere: func(*Guard, reader) string { return "" }, gaps: openCodeGaps,
 
 		offVariables: []string{"XDG_CONFIG_HOME", "OPENCODE_PURE", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "OPENCODE_CONFIG_CONTENT",

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -66,6 +67,11 @@ func (g *Guard) saveRecord(r *record) error {
 		return fmt.Errorf("cannot write %s: %w", g.recordPath(), err)
 	}
 	return nil
+}
+
+// Present reports whether the settings in g's place hold a hook of the owner, whoever put it there.
+func (g *Guard) Present() bool {
+	return strings.Contains(g.read(g.Host.plan(g, g.read)[0].path), g.mark())
 }
 
 // Installed returns the options of the guard that was installed in g's place, if one was.

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/display"
 )
 
 const (
@@ -50,12 +52,18 @@ func (h *Host) Serve(ctx context.Context, stdin io.Reader, decide Decider) Reply
 		}()
 		replies <- h.answer(ctx, stdin, decide)
 	}()
+	var reply Reply
 	select {
-	case reply := <-replies:
-		return reply
+	case reply = <-replies:
 	case <-ctx.Done():
-		return block(errors.New("the hook could not decide in time"), "try again, with a smaller call")
+		reply = block(errors.New("the hook could not decide in time"), "try again, with a smaller call")
 	}
+	if reply.Status == ExitBlock && h.reply != nil {
+		var reason strings.Builder
+		display.Error(&reason, reply.Err)
+		reply.Stdout = h.reply(action.Deny, strings.TrimSpace(reason.String()))
+	}
+	return reply
 }
 
 func block(err error, hint string) Reply {
@@ -85,7 +93,7 @@ func (h *Host) answer(ctx context.Context, stdin io.Reader, decide Decider) Repl
 	case call.After: // too late to block, and some hosts would hide the result
 		return Reply{Status: exitWarning, Err: err}
 	case verdict == action.Ask && h.CanAsk():
-		return Reply{Stdout: h.question(err.Error()) + "\n"}
+		return Reply{Stdout: h.reply(action.Ask, err.Error())}
 	}
 	return Reply{Status: ExitBlock, Err: err}
 }

@@ -37,12 +37,29 @@ func Load(options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	return load(dirs, w, options.Flags)
+}
+
+// LoadAt is Load for a host that runs outside any sandbox, and so may start
+// anywhere. If dir cannot be a workspace, as HOME cannot, there is none.
+func LoadAt(dirs operator.Dirs, dir string) (*Session, error) {
+	if !workspace.Fit(dir, dirs) {
+		return load(dirs, workspace.None(), policy.Flags{})
+	}
+	w, err := workspace.Find(dir, dirs)
+	if err != nil {
+		return nil, err
+	}
+	return load(dirs, w, policy.Flags{})
+}
+
+func load(dirs operator.Dirs, w *workspace.Workspace, flags policy.Flags) (*Session, error) {
 	p, err := policy.Load(policy.Sources{
 		Dirs:         dirs,
 		Organization: policy.OrganizationFile,
 		Workspace:    w.Root,
 		Main:         w.Main,
-		Flags:        options.Flags,
+		Flags:        flags,
 		Classify:     classifier(dirs, w.Root),
 	})
 	if err != nil {

@@ -30,7 +30,7 @@ func (in *interp) program(argv []string, w world, s streams) []world {
 	if !ok {
 		return w.print(unknown, s).ending(eitherWay)
 	}
-	in.record(result.Action, result.Files)
+	in.record(result.Action, result.Files, w.environment()...)
 	in.defined = append(in.defined, result.Defines...)
 	in.remember(name, argv, result, w, s)
 	return in.follow(name, argv, result, w, s).ending(eitherWay)
@@ -45,12 +45,7 @@ func (in *interp) match(argv []string, w world, s streams) (catalog.Result, bool
 		return catalog.Result{}, false
 	}
 	call := catalog.Call{Argv: mapped(argv, plain), Dir: plain(w.dir), Stdin: plain(s.input), Site: in.site, Aliases: in.defined}
-	for name, b := range w.scope.names {
-		if b.exported && len(b.items) > 0 {
-			call.Env = append(call.Env, name+"="+plain(w.value(name)))
-		}
-	}
-	slices.Sort(call.Env)
+	call.Env = w.environment()
 	result, err := in.Catalog.Match(call, in.place())
 	if err == nil && result.Action.Effect == action.Opaque && s.file != "" && in.site == catalog.Here && in.Place.ReadFile != nil {
 		// A database client may be reading its statements from there.
@@ -63,6 +58,16 @@ func (in *interp) match(argv []string, w world, s streams) (catalog.Result, bool
 		in.record(unreadable(path.Base(call.Argv[0]), err), nil)
 	}
 	return result, err == nil
+}
+
+func (w world) environment() (env []string) {
+	for name, b := range w.scope.names {
+		if b.exported && len(b.items) > 0 {
+			env = append(env, name+"="+plain(w.value(name)))
+		}
+	}
+	slices.Sort(env)
+	return env
 }
 
 // unreadable is the action of a program whose catalog file is damaged.

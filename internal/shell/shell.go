@@ -28,6 +28,7 @@ type Part struct {
 	Action action.Action
 	Source string         // the statement that it comes from, which may hold private text
 	Files  []catalog.File // the paths that it names
+	Env    []string       // what the text exports to a program, as NAME=VALUE
 }
 
 // Text returns the parts of shell text that starts in the folder dir, in the
@@ -78,9 +79,9 @@ type interp struct {
 }
 
 type partKey struct {
-	kind                action.Kind
-	effect              action.Effect
-	argv, resolved, why string
+	kind                     action.Kind
+	effect                   action.Effect
+	argv, resolved, why, env string
 }
 
 func (a Analyzer) newInterp(source string) *interp {
@@ -117,8 +118,8 @@ func (in *interp) result() []Part {
 	return in.parts
 }
 
-func (in *interp) record(a action.Action, files []catalog.File) {
-	key := partKey{a.Kind, a.Effect, strings.Join(a.Command.Argv, "\n"), a.Target + "\n" + a.Resolved, a.Why}
+func (in *interp) record(a action.Action, files []catalog.File, env ...string) {
+	key := partKey{a.Kind, a.Effect, strings.Join(a.Command.Argv, "\n"), a.Target + "\n" + a.Resolved, a.Why, strings.Join(env, "\n")}
 	if in.seen[key] {
 		return
 	}
@@ -128,7 +129,7 @@ func (in *interp) record(a action.Action, files []catalog.File) {
 	if in.seen[key] = true; len(in.parts) == maxParts {
 		in.exceed("holds more commands than linde judges at once")
 	}
-	in.parts = append(in.parts, Part{Action: a, Source: in.current, Files: files})
+	in.parts = append(in.parts, Part{Action: a, Source: in.current, Files: files, Env: env})
 }
 
 // note records something that the shell does by itself.

@@ -31,6 +31,9 @@ type SpecialFile struct {
 // looks each name up as its reader would, and walks only the listed folders.
 // Past the bounds it returns what it has, and an error.
 func (w *Workspace) SpecialFiles() ([]SpecialFile, error) {
+	if w.root == nil {
+		return nil, nil
+	}
 	list := specialList{workspace: w}
 	absent := ""
 	for _, special := range Specials {

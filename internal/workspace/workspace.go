@@ -63,7 +63,9 @@ func Find(dir string, dirs operator.Dirs) (*Workspace, error) {
 
 // Close releases the workspace's descriptors.
 func (w *Workspace) Close() error {
-	w.index.Close()
+	if w.index.Close(); w.root == nil {
+		return nil
+	}
 	return w.root.Close()
 }
 

@@ -21,6 +21,7 @@ type Rig struct {
 	Model   *Model
 	Network *testkit.Network // shared by the rigs of one test
 	Etc     string           // what Isolated commands see as /etc
+	ID      int              // the user that they run as; 0 for a host that wants its managed settings to be root's
 }
 
 // A Transcript is how a host's run went.
@@ -48,10 +49,10 @@ func Each(t *testing.T, body func(*testing.T, *Rig), hosts ...Host) {
 
 func newRig(t *testing.T, n *testkit.Network, host Host) *Rig {
 	testkit.Need(t, host.Program(), "unshare")
-	r := &Rig{Machine: testkit.NewMachine(t), Host: host, Model: &Model{}, Network: n}
+	r := &Rig{Machine: testkit.NewMachine(t), Host: host, Model: &Model{}, Network: n, ID: 1500}
 	r.Etc = filepath.Join(r.Root, "etc")
 	r.Env = append(r.Env, "SHELL=/bin/bash")
-	r.Write(r.Etc+"/passwd", fmt.Sprintf("root:x:0:0::/:/bin/sh\ndev:x:1500:1500::%s:/bin/bash\n", r.Home))
+	r.Write(r.Etc+"/passwd", fmt.Sprintf("root:x:0:0::%s:/bin/bash\ndev:x:1500:1500::%[1]s:/bin/bash\n", r.Home))
 	r.Write(r.Etc+"/group", "root:x:0:\ndev:x:1500:\n")
 	return r
 }
@@ -97,7 +98,7 @@ setpriv --ambient-caps=-all --inh-caps=-all "$@"
 exit
 `
 
-// Isolated prepares a command that runs in the repository as an ordinary user,
+// Isolated prepares a command that runs in the repository as the user ID,
 // with Etc as /etc and a /tmp that holds only Root and the folders on PATH.
 // Whatever it starts ends with it.
 func (r *Rig) Isolated(argv ...string) *exec.Cmd {
@@ -113,7 +114,7 @@ func (r *Rig) Isolated(argv ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(r.T.Context(), 4*testkit.Patience)
 	r.T.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, "unshare", append([]string{
-		"--user", "--map-user=1500", "--map-group=1500", "--keep-caps", "--mount", "--pid", "--kill-child", "--mount-proc",
+		"--user", fmt.Sprint("--map-user=", r.ID), fmt.Sprint("--map-group=", r.ID), "--keep-caps", "--mount", "--pid", "--kill-child", "--mount-proc",
 		"sh", "-ec", isolate, "sh", r.Root, keep}, argv...)...)
 	cmd.Dir, cmd.Env = r.Repo, r.Env
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}

@@ -1,0 +1,128 @@
+package hook
+
+import (
+	"net/netip"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/catalog"
+	"linde.example/linde/internal/egress"
+	"linde.example/linde/internal/mediator"
+	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/session"
+	"linde.example/linde/internal/shell"
+	"linde.example/linde/internal/toolcall"
+)
+
+// maxExpanded is how many of the files that a pattern matches are judged.
+const maxExpanded = 10_000
+
+// refusals stands in for the sandbox, which would keep these things out of reach.
+func refusals(s *session.Session, t toolcall.Translator, parts []shell.Part) []shell.Part {
+	refused := t.Tampering(parts)
+	for _, p := range parts {
+		if argv := p.Action.Command.Argv; len(argv) > 0 && isLinde(argv[0], t.Binary) && isOperators(argv[1:]) {
+			p.Action.Why, p.Action.Settled = "is for the operator to run", toolcall.Denial(toolcall.TamperRule, "run it yourself in a terminal")
+			refused = append(refused, p)
+		}
+		for _, file := range p.Files {
+			if a, denied := deniedFile(s, p, file, t.Only); denied {
+				refused = append(refused, shell.Part{Action: a, Source: p.Source})
+				break
+			}
+		}
+	}
+	return refused
+}
+
+// deniedFile judges a file that a command names, for a denial only: to ask about each would be to nag.
+func deniedFile(s *session.Session, p shell.Part, file catalog.File, onlyOwn bool) (action.Action, bool) {
+	if !filepath.IsAbs(file.Path) {
+		return action.Action{}, false
+	}
+	uproots := toolcall.Uproots(p, file)
+	for _, path := range expand(strings.ReplaceAll(file.Path, catalog.Unknown, "?")) {
+		a := action.Action{Kind: action.WriteFile, Effect: action.Write, Target: path, Resolved: path}
+		if file.Role == catalog.Reads {
+			a.Kind, a.Effect = action.ReadFile, action.Read
+		}
+		if !uproots {
+			a.Resolved = operator.Follow(path)
+		}
+		isOwn, holdsOwn := false, false
+		for _, own := range []string{s.Dirs.Config, s.Dirs.State} {
+			isOwn, holdsOwn = isOwn || operator.Within(own, a.Resolved), holdsOwn || operator.Within(a.Resolved, own)
+		}
+		// To write in a folder, as "mkdir -p ~/.config" does, is not to change all that it holds.
+		if !isOwn && (holdsOwn && !uproots || !holdsOwn && onlyOwn) {
+			continue
+		}
+		if mediator.Check(s.Policy, a).Verdict == action.Deny {
+			return a, true
+		}
+	}
+	return action.Action{}, false
+}
+
+// expand returns a path and, if only its last name is a pattern, the files that it matches.
+func expand(path string) []string {
+	const marks = "*?["
+	if dir, name := filepath.Split(path); strings.ContainsAny(name, marks) && !strings.ContainsAny(dir, marks) {
+		matches, _ := filepath.Glob(path)
+		matches = slices.DeleteFunc(matches, func(match string) bool { return filepath.Base(match)[0] == '.' && name[0] != '.' })
+		return append(matches[:min(len(matches), maxExpanded)], path)
+	}
+	return []string{path}
+}
+
+func isLinde(program, binary string) bool {
+	name := catalog.ProgramName(program)
+	return strings.EqualFold(name, "linde") || name == filepath.Base(binary)
+}
+
+// isOperators reports whether linde's arguments could change its policy, state or hooks, or answer for the operator.
+func isOperators(args []string) bool {
+	if end := slices.Index(args, "--"); end > 0 {
+		args = args[:end]
+	}
+	has := func(flags ...string) bool {
+		return slices.ContainsFunc(args, func(arg string) bool {
+			name, _, _ := strings.Cut(arg, "=")
+			return slices.Contains(flags, name) || !catalog.Known(name)
+		})
+	}
+	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
+	if len(words) == 0 || len(args) == len(words)+1 && (args[len(words)] == "--help" || args[len(words)] == "-h") {
+		return false
+	}
+	if words[0] != args[0] {
+		return true // the word may be a flag's value
+	}
+	switch words[0] {
+	case "check", "completion", "diff", "doctor", "export", "gate", "help", "log", "pending", "scan", "verify":
+		return false
+	case "guard":
+		return has("--write", "--remove")
+	case "run", "mcp":
+		return has("--policy", "--no-repo-policy")
+	case "policy", "tool":
+		return len(words) > 1 && words[1] != "show" && words[1] != "list"
+	}
+	return true
+}
+
+// markPrivate applies network.private to an address that is written out. A
+// server on loopback is the user's own, and a name is the host's to resolve.
+func markPrivate(a action.Action) action.Action {
+	if a.Kind != action.Connect {
+		return a
+	}
+	if addr, err := netip.ParseAddr(a.Target); err == nil {
+		if class := egress.Classify(addr, nil); class != egress.Public && class != egress.Loopback {
+			a.Private, a.Why = true, "is a "+string(class)+" address"
+		}
+	}
+	return a
+}
