@@ -44,6 +44,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		{"internal/receipt", deciders, "receipts only record"},
 		{"internal/sandbox", deciders, "the sandbox takes a spec"},
 		{"internal/egress", deciders, "egress takes a callback"},
+		{"internal/toolcall", append([]string{"receipt", "sandbox", "egress", "catalog/builtin"}, deciders...), "it and host also serve other programs' hooks"},
 		{"cmd/linde", []string{"testkit"}, "test code does not ship"},
 	} {
 		for _, got := range dependencies(t, rule.pkg) {

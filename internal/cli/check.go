@@ -12,6 +12,7 @@ import (
 
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/hook"
 	"linde.example/linde/internal/mediator"
 	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/session"
@@ -54,7 +55,7 @@ It exits 0 for allow, 1 for deny and 3 for ask.`,
 			if err != nil {
 				return exit(exitCannotStart, err)
 			}
-			report := judgeParts(s.Policy, parts)
+			report := judgeParts(s.Policy, append(parts, hook.Refusals(s, parts)...))
 			if asJSON {
 				err = json.NewEncoder(cmd.OutOrStdout()).Encode(report)
 			} else {

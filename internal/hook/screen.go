@@ -11,6 +11,7 @@ import (
 	"linde.example/linde/internal/egress"
 	"linde.example/linde/internal/mediator"
 	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/policy"
 	"linde.example/linde/internal/session"
 	"linde.example/linde/internal/shell"
 	"linde.example/linde/internal/toolcall"
@@ -27,6 +28,9 @@ func refusals(s *session.Session, t toolcall.Translator, parts []shell.Part) []s
 			p.Action.Why, p.Action.Settled = "is for the operator to run", toolcall.Denial(toolcall.TamperRule, "run it yourself in a terminal")
 			refused = append(refused, p)
 		}
+		if len(p.Files) == 0 || !t.Only && mediator.Check(s.Policy, p.Action).Verdict == action.Deny {
+			continue
+		}
 		for _, file := range p.Files {
 			if a, denied := deniedFile(s, p, file, t.Only); denied {
 				refused = append(refused, shell.Part{Action: a, Source: p.Source})
@@ -37,7 +41,8 @@ func refusals(s *session.Session, t toolcall.Translator, parts []shell.Part) []s
 	return refused
 }
 
-// deniedFile judges a file that a command names, for a denial only: to ask about each would be to nag.
+// deniedFile judges what a command would do to a file, through patterns and
+// dangling links too. It looks for a denial only: to ask about each would be to nag.
 func deniedFile(s *session.Session, p shell.Part, file catalog.File, onlyOwn bool) (action.Action, bool) {
 	if !filepath.IsAbs(file.Path) {
 		return action.Action{}, false
@@ -52,7 +57,7 @@ func deniedFile(s *session.Session, p shell.Part, file catalog.File, onlyOwn boo
 			a.Resolved = operator.Follow(path)
 		}
 		isOwn, holdsOwn := false, false
-		for _, own := range []string{s.Dirs.Config, s.Dirs.State} {
+		for _, own := range []string{s.Dirs.Config, s.Dirs.State, filepath.Dir(policy.OrganizationFile)} {
 			isOwn, holdsOwn = isOwn || operator.Within(own, a.Resolved), holdsOwn || operator.Within(a.Resolved, own)
 		}
 		// To write in a folder, as "mkdir -p ~/.config" does, is not to change all that it holds.
