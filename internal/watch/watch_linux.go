@@ -14,13 +14,14 @@ import (
 	"linde.example/linde/internal/workspace"
 )
 
-// Closing an inotify descriptor takes milliseconds, so a short task never opens one.
+// Closing an inotify descriptor takes about 10 ms, so a short task never opens one.
 const (
-	firstLook  = 20 * time.Millisecond
-	idleLook   = time.Second           // the first look at a task that only reads, with nothing masked
-	lull       = 15 * time.Millisecond // after an event, for the writer to finish
-	pollPeriod = 50 * time.Millisecond // without inotify, or while a file is in its grace
-	restPeriod = 2 * time.Second       // otherwise: inotify misses mapped files and hard links
+	shortTask   = 400 * time.Millisecond
+	earlyPeriod = 10 * time.Millisecond // between looks until then
+	idleLook    = time.Second           // the first look at a task that only reads, with nothing masked
+	lull        = 15 * time.Millisecond // after an event, for the writer to finish
+	pollPeriod  = 50 * time.Millisecond // without inotify, or while a file is in its grace
+	restPeriod  = 2 * time.Second       // otherwise: inotify misses mapped files and hard links
 )
 
 // Config describes one task's watch.
@@ -130,8 +131,13 @@ func (w *Watch) adopt(files []file) {
 
 func (w *Watch) run() {
 	masks := len(w.protector.config.DenyPatterns) > 0 || slices.ContainsFunc(w.protections, func(p Protection) bool { return p.Kind == Mask })
-	if !w.sleep(firstLook, nil) || !masks && !w.sleep(idleLook, w.stirred) {
+	if !w.sleep(earlyPeriod, nil) || !masks && !w.sleep(idleLook, w.stirred) {
 		return
+	}
+	for begun := time.Now(); time.Since(begun) < shortTask; {
+		if w.look(nil); !w.sleep(earlyPeriod, nil) {
+			return
+		}
 	}
 	wakes := make(chan struct{}, 1)
 	n, err := newNotifier(wakes)

@@ -2,6 +2,9 @@ package watch
 
 import (
 	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -84,6 +87,18 @@ func (r *rig) stop() string {
 	}
 	slices.Sort(names)
 	return strings.Join(slices.Compact(names), " ")
+}
+
+// notified waits until the watch has stopped polling and relies on inotify.
+func (r *rig) notified() {
+	st, _ := lstat(r.Repo)
+	testkit.Eventually(r.T, "inotify watches the root", func() bool {
+		descriptors, _ := filepath.Glob("/proc/self/fdinfo/*")
+		return slices.ContainsFunc(descriptors, func(name string) bool {
+			info, _ := os.ReadFile(name)
+			return bytes.Contains(info, fmt.Appendf(nil, " ino:%x ", st.Ino))
+		})
+	})
 }
 
 func (r *rig) kill() {
@@ -219,6 +234,7 @@ func TestConfigIsRevertedAtOnceAndKeepsTheRest(t *testing.T) {
 	m := testkit.NewMachine(t)
 	m.Sh("git config core.editor mine; touch .git/config.lock")
 	r := start(m, ".")
+	r.notified()
 	m.Sh(`printf '[remote "o"]\nurl=../x\n[core]\neditor=theirs\n' >>.git/config`)
 	testkit.Eventually(t, "it is reverted", func() bool { return !strings.Contains(m.Read(".git/config"), "theirs") })
 	m.Sh("rm .git/config.lock;" + set + "setc user.name Later")
@@ -304,6 +320,7 @@ func TestProtections(t *testing.T) {
 	if got := r.watch.Protections(); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
+	r.notified()
 	m.Sh("rm -r .env .git/hooks; mkdir later .git/hooks; echo x | tee .env .env.new later/key")
 	for _, name := range []string{".env", ".env.new", "later/key", ".git/hooks"} {
 		testkit.Eventually(t, name+" is protected", func() bool {
