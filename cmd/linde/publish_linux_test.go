@@ -55,7 +55,7 @@ func TestPublish(t *testing.T) {
 		testkit.Must(t, task.Process.Kill())
 		_ = task.Wait()
 		expect("localhost:8080", "")
-		m.OK(m.Inside("true"))
+		testkit.Contains(t, m.Linde("publish", "3000").Stderr, "no such task")
 		if left, err := os.ReadDir(state + "/linde/running"); err != nil || len(left) > 0 {
 			t.Errorf("left behind: %v, %v", left, err)
 		}

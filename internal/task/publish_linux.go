@@ -20,8 +20,12 @@ import (
 	"linde.example/linde/internal/sandbox"
 )
 
-// noticeDelay is how long a server listens before it is mentioned. A test's is gone by then.
-const noticeDelay = 2 * time.Second
+const (
+	// noticeDelay is how long a server listens before it is mentioned. A test's is gone by then.
+	noticeDelay = 2 * time.Second
+	// controlDelay spares the briefest tasks the cost of a control socket.
+	controlDelay = 10 * time.Millisecond
+)
 
 // ports are the ways into a task.
 type ports struct {
@@ -48,10 +52,15 @@ func (t *task) publishPorts(bridge *egress.Bridge) (*ports, error) {
 	return p, nil
 }
 
-// serveControl opens the task's control socket, without making the start wait for it.
+// serveControl opens the task's control socket soon after the command starts.
 func (t *task) serveControl(handle control.Handler) {
 	var serving sync.WaitGroup
-	serving.Go(func() {
+	serve := func() {
+		select {
+		case <-time.After(controlDelay):
+		case <-t.ctx.Done():
+			return
+		}
 		stop, err := control.Listen(t.session.Dirs.State, t.mediator.TaskID(), handle)
 		if err != nil {
 			display.Say(os.Stderr, "`linde publish` will not reach this task: %v", err)
@@ -59,7 +68,8 @@ func (t *task) serveControl(handle control.Handler) {
 		}
 		<-t.ctx.Done()
 		stop()
-	})
+	}
+	t.whenBuilt = append(t.whenBuilt, func() error { serving.Go(serve); return nil })
 	t.whenEnded = append(t.whenEnded, serving.Wait)
 }
 
