@@ -20,8 +20,11 @@ func (a Analyzer) Started(call catalog.Call) ([]Part, catalog.Result) {
 	if err != nil {
 		return []Part{{Action: unreadable(path.Base(call.Argv[0]), err)}}, result
 	}
+	name := result.Action.Command.Words[0]
+	if a := &result.Action; a.Effect == action.Opaque && (name == "make" || slices.Equal(a.Command.Words, []string{"git", "for-each-repo"})) {
+		a.Effect, a.Why = action.Write, "" // all that these hide is which commands they start
+	}
 	own := Part{Action: result.Action, Files: result.Files}
-	name := path.Base(call.Argv[0])
 	for _, run := range result.Runs {
 		// A child of find sees one file, and cannot tell that all the others go too.
 		if run.Site == catalog.Here && (run.Language == "shell" || run.Language == "" && name != "find") {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"linde.example/linde/internal/action"
 )
 
 // streams says where a statement's input comes from and whether its output matters.
@@ -131,7 +133,7 @@ func (in *interp) leave(parent world, worlds []world) []world {
 		for _, trap := range w.scope.names[trapKey].items {
 			if !slices.Contains(inherited, trap) {
 				w.flow, w.levels = running, 0
-				in.script(trap, w, streams{})
+				in.leave(w, in.script(trap, w, streams{}))
 			}
 		}
 	}
@@ -176,6 +178,10 @@ func (in *interp) command(cmd syntax.Command, w world, s streams) []world {
 		return in.loop(cmd, w, s)
 	case *syntax.FuncDecl:
 		if cmd.Name != nil {
+			in.note("a function", action.Write, "changes what a command's name means")
+			if strings.HasPrefix(cmd.Name.Value, "command_not_found_handle") { // the shell calls it by itself
+				in.stmt(cmd.Body, in.bind(w, argumentKey, scalar(unknown)), streams{})
+			}
 			return in.bind(w, functionKey+cmd.Name.Value, binding{body: cmd.Body, source: in.source}).ending(succeeded)
 		}
 	case *syntax.TimeClause:

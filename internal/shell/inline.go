@@ -117,13 +117,17 @@ func (p *snippet) call(i int) {
 		}
 	case slices.Contains([]string{"rmtree", "remove_tree", "rm_rf", "rm_r", "remove_dir", "remove_entry", "rimraf", "rimrafSync", "removeSync", "emptyDirSync"}, name),
 		p.language == "javascript" && slices.Contains([]string{"rm", "rmSync", "rmdir", "rmdirSync"}, name) && p.mentions["recursive"]:
-		p.remove(catalog.Destroys, p.arguments(first))
+		p.use(action.RemoveFile, catalog.Destroys, p.arguments(first))
 	case slices.Contains([]string{"unlink", "unlinkSync", "rm", "rmSync", "rm_f"}, name), name == "remove" && receiver == "os", name == "delete" && receiver == "File":
 		arguments := p.arguments(first)
 		if len(arguments) == 0 && p.at(i-2).is(")") && p.at(i-4).is("(") { // Path('name').unlink()
 			arguments = p.arguments(i - 3)
 		}
-		p.remove(catalog.Removes, arguments)
+		p.use(action.RemoveFile, catalog.Removes, arguments)
+	case name == "writeFileSync" || name == "file_put_contents" || name == "open":
+		if arguments := p.arguments(first); len(arguments) > 1 && (name != "open" || strings.HasPrefix(p.value(arguments[1]), "w")) {
+			p.use(action.WriteFile, catalog.Replaces, arguments)
+		}
 	case slices.Contains([]string{"execute", "executescript", "exec", "query", "do"}, name) && !p.mentions[":memory:"]:
 		if arguments := p.arguments(first); len(arguments) > 0 {
 			p.ifIrreversible("psql", "-c", p.value(arguments[0]))
@@ -203,13 +207,13 @@ func (p *snippet) shell(text string) {
 	}
 }
 
-func (p *snippet) remove(role catalog.Role, arguments [][]token) {
+func (p *snippet) use(kind action.Kind, role catalog.Role, arguments [][]token) {
 	if len(arguments) == 0 {
 		return
 	}
 	// A computed name is ordinary program logic, unless a whole tree goes.
 	if name := p.path(arguments[0]); role == catalog.Destroys || !strings.Contains(name, unknown) {
-		p.in.file(action.RemoveFile, role, name, p.w)
+		p.in.file(kind, role, name, p.w)
 	}
 }
 

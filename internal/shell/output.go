@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"encoding/base64"
 	"path"
 	"slices"
 	"strconv"
@@ -40,14 +41,21 @@ func (in *interp) output(argv []string, w world, s streams) string {
 		}
 		return someWord + "\n"
 	case "ls":
-		if given['l']+given['R'] == "" && len(operands) == 0 {
+		if given['l']+given['R']+given['-'] != "" {
+			return unknown
+		}
+		if len(operands) == 0 {
 			return everyEntry
-		} else if given['l']+given['R'] == "" && len(operands) == 1 && strings.Contains(path.Base(operands[0]), "*.") {
+		}
+		if len(operands) == 1 && (given['d'] != "" || strings.Contains(path.Base(operands[0]), "*.")) {
 			return sample + operands[0] + "\n"
 		}
 	case "git":
-		if slices.Equal(args, []string{"rev-parse", "--show-toplevel"}) && (w.dir == in.Place.Workspace || strings.HasPrefix(w.dir, in.Place.Workspace+"/")) {
-			return in.Place.Workspace + "\n"
+		return in.gitOutput(args, w)
+	case "base64":
+		if decoded, err := base64.StdEncoding.DecodeString(s.input); err == nil && len(args) == 1 && given['d']+given['D'] != "" {
+			// Hidden text stays opaque, but what it hides is judged too.
+			return foreign(string(decoded)) + "\n" + unknown
 		}
 	}
 	if len(operands) != 1 || strings.Contains(operands[0], unknown) {
@@ -62,6 +70,25 @@ func (in *interp) output(argv []string, w world, s streams) string {
 		return path.Dir(strings.TrimSuffix(operand, "/")) + "\n"
 	case name == "basename" && exact(operand) && given == nil:
 		return path.Base(operand) + "\n"
+	}
+	return unknown
+}
+
+func (in *interp) gitOutput(args []string, w world) string {
+	if len(args) == 0 || !strings.HasPrefix(w.dir+"/", in.Place.Workspace+"/") {
+		return unknown
+	}
+	switch given, paths := options(args[1:], ""); {
+	case slices.Equal(args, []string{"rev-parse", "--show-toplevel"}):
+		return in.Place.Workspace + "\n"
+	case slices.Equal(args, []string{"rev-parse", "--git-dir"}):
+		return in.Place.Workspace + "/.git\n"
+	case args[0] != "ls-files" || len(given) > 1 || len(given) == 1 && given['z'] == "":
+		return unknown
+	case len(paths) == 0:
+		return everyEntry
+	case len(paths) == 1:
+		return sample + paths[0] + "\n"
 	}
 	return unknown
 }

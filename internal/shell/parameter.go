@@ -63,9 +63,9 @@ func (e *expansion) parameter(p *syntax.ParamExp, quoted bool) {
 	if p.Length {
 		items, spread = []string{someNumber}, ""
 	}
-	if spread == "" || !e.split || spread == "*" && quoted {
+	if spread == "" || !e.split || spread == "*" && quoted || !quoted && e.w.value("IFS") != "" {
 		separator := " "
-		if spread == "*" {
+		if spread == "*" || e.split {
 			separator = e.w.value("IFS")
 			separator = separator[:min(1, len(separator))]
 		}
@@ -156,7 +156,7 @@ func (e *expansion) edited(p *syntax.ParamExp, items []string) []string {
 	case p.Slice != nil:
 		e.in.expression(p.Slice.Offset, e.w, e.streams)
 		e.in.expression(p.Slice.Length, e.w, e.streams)
-		return []string{unknown}
+		return sliced(p, items)
 	case len(p.Modifiers) > 0:
 		return []string{unknown}
 	case p.Repl != nil:
@@ -194,6 +194,33 @@ func (e *expansion) edited(p *syntax.ParamExp, items []string) []string {
 		}
 	}
 	return items
+}
+
+// sliced works out ${v:offset:length} for plain numbers.
+func sliced(p *syntax.ParamExp, items []string) []string {
+	number := func(expr syntax.ArithmExpr, absent int) int {
+		if expr == nil {
+			return absent
+		}
+		if word, ok := expr.(*syntax.Word); ok {
+			if n, err := strconv.ParseInt(word.Lit(), 0, 16); err == nil {
+				return int(n)
+			}
+		}
+		return -1
+	}
+	offset, length := number(p.Slice.Offset, 0), number(p.Slice.Length, MaxText)
+	switch {
+	case offset < 0 || length < 0:
+	case p.Param.Value == "@" && offset > 0 && !slices.Contains(items, unknown):
+		items = items[min(offset-1, len(items)):]
+		return items[:min(length, len(items))]
+	case p.Index == nil && syntax.ValidName(p.Param.Value) && len(items) == 1 && len(items[0]) <= maxEdited && exact(items[0]):
+		text := []rune(items[0])
+		text = text[min(offset, len(text)):]
+		return []string{string(text[:min(length, len(text))])}
+	}
+	return []string{unknown}
 }
 
 // pattern expands the pattern of an operator. It is unknown if quotes may have disarmed a glob.

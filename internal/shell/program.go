@@ -15,6 +15,9 @@ func (in *interp) program(argv []string, w world, s streams) []world {
 		return w.ending(eitherWay)
 	}
 	defer in.ascend()
+	if origin, ok := in.origins[w.abs(argv[0])]; ok && strings.Contains(argv[0], "/") {
+		in.program(append([]string{origin}, argv[1:]...), w, streams{input: s.input, file: s.file})
+	}
 	name := catalog.ProgramName(argv[0])
 	if !exact(name) || name != "[" && strings.ContainsAny(name, globCharacters) {
 		in.opaque("a command", "has a name that cannot be known")
@@ -76,51 +79,6 @@ func unreadable(name string, err error) action.Action {
 		Kind: action.Exec, Effect: action.Opaque, Target: shown(name), Why: "cannot be judged: " + err.Error(),
 		Safer:   "repair or remove that catalog file",
 		Settled: &action.Ruling{Verdict: action.Deny, Rule: action.Rule{Layer: "default", Text: "an error is a block"}},
-	}
-}
-
-// place shows the catalog the files that the text has written, such as SQL for a client.
-func (in *interp) place() *catalog.Place {
-	if len(in.files) == 0 || in.Place.ReadFile == nil {
-		return in.Place
-	}
-	place := *in.Place
-	place.ReadFile = func(name string) ([]byte, error) {
-		if content, ok := in.files[name]; ok && in.spend(len(content)/bytesPerStep) {
-			return []byte(plain(content)), nil
-		}
-		return in.Place.ReadFile(name)
-	}
-	return &place
-}
-
-// remember notes the folders and files that a program makes for later commands to use.
-func (in *interp) remember(name string, argv []string, result catalog.Result, w world, s streams) {
-	_, operands := options(argv[1:], "m")
-	switch name {
-	case "mkdir":
-		for _, operand := range operands {
-			in.made = append(in.made, w.abs(operand))
-		}
-	case "tee":
-		for _, operand := range operands {
-			in.fill(w.abs(operand), in.concatenate(nil, w, s))
-		}
-	case "cp", "mv", "install":
-		if len(operands) == 2 && in.files[w.abs(operands[0])] != "" {
-			in.fill(w.abs(operands[1]), in.files[w.abs(operands[0])])
-		}
-	case "curl", "wget":
-		for _, file := range result.Files {
-			if file.Role != catalog.Reads {
-				in.fill(foreign(file.Path), unknown)
-			}
-		}
-		for _, arg := range argv[1:] {
-			if strings.Contains(arg, "://") && (name == "wget" || hasFlag(result, "-O")) {
-				in.fill(w.abs(path.Base(arg)), unknown)
-			}
-		}
 	}
 }
 
@@ -197,7 +155,7 @@ func (in *interp) child(run catalog.Run, w world, s streams) world {
 func (in *interp) run(run catalog.Run, args []string, text string, w world, s streams) []world {
 	switch {
 	case run.Language == "":
-		if len(args) > 1 && args[0] == "-" { // env's old spelling of -i
+		if len(args) > 1 && (args[0] == "-" || args[0] == "--") { // env's old spelling of -i; dashes after an operand
 			args[0] = "env"
 		}
 		if len(args) == 0 {
@@ -258,35 +216,6 @@ func (in *interp) code(language, text string, w world, s streams) []world {
 		in.inline(language, text, w)
 	}
 	return w.print(unknown, s).ending(eitherWay)
-}
-
-// programPath finds a file of that name which the text has put in a bin folder.
-func (in *interp) programPath(name string) string {
-	found := ""
-	for file := range in.files {
-		if strings.HasSuffix(file, "bin/"+name) {
-			found = max(found, file)
-		}
-	}
-	return found
-}
-
-// ownProgram follows a file that the text has written or downloaded, and now starts.
-func (in *interp) ownProgram(argv []string, w world, s streams) {
-	file := w.abs(argv[0])
-	if !strings.Contains(argv[0], "/") {
-		file = in.programPath(argv[0])
-	}
-	content, ok := in.files[file]
-	if !ok {
-		return
-	}
-	interpreter := []string{"sh"}
-	if line, found := strings.CutPrefix(content, "#!"); found {
-		line, _, _ = strings.Cut(line, "\n")
-		interpreter = strings.Fields(line)
-	}
-	in.program(slices.Concat(interpreter, []string{file}, argv[1:]), w, streams{input: s.input, file: s.file})
 }
 
 // flag returns the value of the last flag that has that name.

@@ -127,7 +127,7 @@ func (in *interp) file(kind action.Kind, role catalog.Role, name string, w world
 		in.note(name[:len("/dev/tcp")], action.Remote, "opens a network connection")
 		return
 	}
-	outcome, file := in.Place.Judge(catalog.Call{Dir: plain(w.dir), Site: in.site}, role, plain(name))
+	outcome, file := in.place().Judge(catalog.Call{Dir: plain(w.dir), Site: in.site}, role, plain(name))
 	a := action.Action{Kind: kind, Effect: outcome.Effect, Target: shown(plain(name)), Resolved: shown(file.Path), Why: outcome.Why, Safer: outcome.Safer}
 	if in.site != catalog.Here {
 		a.Kind, a.Resolved = action.Exec, "" // file rules are about this machine

@@ -68,6 +68,8 @@ type interp struct {
 
 	files     map[string]string    // what the text itself has put in files, by path
 	defined   []catalog.Definition // the subcommands that it has given to tools
+	origins   map[string]string    // the links and copies that it has made, with what they are of
+	links     []string             // those of origins that are links
 	made      []string             // the folders that it has made
 	expanding []string             // the aliases and hooks that are being followed, which do not expand again
 

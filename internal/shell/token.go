@@ -42,13 +42,18 @@ func tokenize(language, code string) []token {
 			var t token
 			t, n = quoted(language, code, formatted)
 			tokens = append(tokens, t)
-		case language == "perl" && strings.HasPrefix(code, "qx") && len(code) > 2 && !isNameByte(code[2]), language == "ruby" && strings.HasPrefix(code, "%x") && len(code) > 2:
-			closer := code[2:3]
+		case quoteOperator(language, code) != "":
+			operator := quoteOperator(language, code)
+			closer := code[len(operator) : len(operator)+1]
 			if i := strings.Index("([{<", closer); i >= 0 {
 				closer = ")]}>"[i : i+1]
 			}
-			n = through(code, closer, 3)
-			tokens = append(tokens, token{backtick, interpolated(language, strings.TrimSuffix(code[3:n], closer))})
+			n = through(code, closer, len(operator)+1)
+			t := token{literal, interpolated(language, strings.TrimSuffix(code[len(operator)+1:n], closer))}
+			if strings.HasSuffix(operator, "x") {
+				t.kind = backtick
+			}
+			tokens = append(tokens, t)
 		case isNameByte(c):
 			for n < len(code) && isNameByte(code[n]) {
 				n++
@@ -60,6 +65,23 @@ func tokenize(language, code string) []token {
 		code = code[n:]
 	}
 	return tokens
+}
+
+// quoteOperator returns the operator with which code starts a string, such as Perl's qx in qx{ls}.
+func quoteOperator(language, code string) string {
+	var operators []string
+	switch language {
+	case "perl":
+		operators = []string{"qx", "qq", "q"}
+	case "ruby":
+		operators = []string{"%x", "%q", "%Q"}
+	}
+	for _, operator := range operators {
+		if rest, ok := strings.CutPrefix(code, operator); ok && rest != "" && strings.Contains("([{</!|", rest[:1]) {
+			return operator
+		}
+	}
+	return ""
 }
 
 func isNameByte(c byte) bool {

@@ -7,6 +7,8 @@ tool sh|bash|dash|ash|ksh|mksh|zsh|rbash|yash|posh|fish|csh|tcsh: write
   why runs a script
   is flags-first any-flags
   flags -c|--command -s -i -n|--no-execute -l|--login -o= -O= --rcfile|--init-file= --version
+  flags -a -b -d -e -f -g -h -j -k -m -p -q -r -t -u -v -w -x -y -z
+  flags -A -B -C -D -E -F -G -H -I -J -K -L -M -N -P -Q -R -S -T -U -V -W -X -Y -Z
   operands script:shell
   stdin code:shell
   preview --version
@@ -29,6 +31,7 @@ tool sudo|doas|sudo-rs|run0|pkexec: write
   is flags-first any-flags
   flags --user|-u= --group|-g= --prompt|-p= --close-from|-C= --chdir|-D=dir --chroot|-R= --host= --role|-r= --type|-t=
   flags --other-user|-U= --command-timeout|-T= --preserve-env=? --shell|-s --login|-i --list|-l --edit|-e --version|-V
+  flags -A -B -b -E -H -K -k -N -n -P -S -v
   operands env... argv
   preview --list --version
   when --edit: write write...
@@ -135,13 +138,13 @@ tool script: write
 
 tool watch|viddy: read
   is flags-first any-flags abbreviate
-  flags --interval|-n= --equexit|-q= --differences|-d=? --exec|-x
+  flags --interval|-n= --equexit|-q= --differences|-d=? --exec|-x -b -c -C -e -g -p -r -t -w
   operands code:shell...
   when --exec: read argv
 
 tool entr: write
   is flags-first any-flags
-  flags -s
+  flags -s -a -c -d -n -p -r -z
   operands argv
   when -s: write code:shell
 
@@ -316,3 +319,45 @@ tool php: write
   stdin code:php
   preview --version
   when --run|--server|--syntax-check: write text...
+
+tool deno: write
+  is any-flags
+  when $1=eval: write text code:javascript
+  when $1=publish !--dry-run: irreversible
+    why publishes a version, which cannot be taken back
+  flags --dry-run
+
+tool mise|rtx
+  is any-flags
+  otherwise write
+command exec|x: write
+  flags --command|-c=code:shell --cd|-C=dir
+  operands argv
+  when $1=*@*: write text argv
+
+tool nix
+  is any-flags
+  otherwise write
+command develop,shell: write
+  flags --command|-c=argv
+
+tool pwsh|powershell: write
+  why runs a script
+  is any-flags single-dash
+  flags -Command|-command|-c=code:shell -EncodedCommand|-encodedcommand|-enc|-e=
+  when -EncodedCommand: opaque
+    why runs encoded text
+
+tool expect: write
+  is any-flags
+  flags -c=
+  when -c=*spawn*|*exec*|*system*: opaque
+    why runs commands from Tcl text
+
+tool vim|vi|nvim|ex|view: write
+  is any-flags
+  flags -c|--cmd=list
+  when -c=!*|*system(*|silent*!*|:!*: opaque
+    why runs a shell command from the editor
+  when operand=+!*: opaque
+    why runs a shell command from the editor

@@ -1,0 +1,135 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"linde.example/linde/internal/catalog"
+)
+
+// place shows the catalog the files and links that the text has made by now.
+func (in *interp) place() *catalog.Place {
+	if len(in.files)+len(in.links) == 0 {
+		return in.Place
+	}
+	place := *in.Place
+	if place.ReadFile != nil {
+		place.ReadFile = func(name string) ([]byte, error) {
+			if content, ok := in.files[name]; ok && in.spend(len(content)/bytesPerStep) {
+				return []byte(plain(content)), nil
+			}
+			return in.Place.ReadFile(name)
+		}
+	}
+	if place.Resolve != nil {
+		place.Resolve = func(name string) string {
+			in.spend(len(in.links) / namesPerStep)
+			for _, link := range slices.Backward(in.links) {
+				if rest, ok := strings.CutPrefix(in.Place.Resolve(name)+"/", link+"/"); ok {
+					name = path.Join(plain(in.origins[link]), rest)
+				}
+			}
+			return in.Place.Resolve(name)
+		}
+	}
+	return &place
+}
+
+// remember notes what a program leaves for later commands to use.
+func (in *interp) remember(name string, argv []string, result catalog.Result, w world, s streams) {
+	given, operands := options(argv[1:], "m")
+	switch name {
+	case "mkdir":
+		for _, operand := range operands {
+			in.made = append(in.made, w.abs(operand))
+		}
+	case "tee":
+		for _, operand := range operands {
+			in.fill(w.abs(operand), in.concatenate(nil, w, s))
+		}
+	case "cp", "mv", "install", "ln":
+		if len(operands) == 2 {
+			in.duplicate(operands[0], w.abs(operands[1]), name == "ln" && given['s'] != "", w)
+		}
+	case "curl", "wget":
+		for _, file := range result.Files {
+			if file.Role != catalog.Reads {
+				in.fill(foreign(file.Path), unknown)
+			}
+		}
+		for _, arg := range argv[1:] {
+			if strings.Contains(arg, "://") && (name == "wget" || hasFlag(result, "-O")) {
+				in.fill(w.abs(path.Base(arg)), unknown)
+			}
+		}
+	case "crontab":
+		in.schedule(s.input, w)
+	}
+}
+
+func (in *interp) duplicate(from, to string, symbolic bool, w world) {
+	if in.isDir(to) {
+		to = path.Join(to, path.Base(from))
+	}
+	if symbolic {
+		w.dir = path.Dir(to)
+	}
+	from = w.abs(from)
+	if content, ok := in.files[from]; ok {
+		in.fill(to, content)
+	}
+	if !exact(from+to) || in.origins[from] != "" || from == to {
+		return
+	}
+	if in.origins == nil {
+		in.origins = map[string]string{}
+	}
+	if in.origins[to] = from; symbolic {
+		in.links = append(in.links, to)
+	}
+}
+
+// schedule follows the commands in a table for cron.
+func (in *interp) schedule(table string, w world) {
+	const timeFields = 5
+	for line := range strings.Lines(strings.ReplaceAll(table, unknown, "")) {
+		fields := strings.Fields(line)
+		switch {
+		case len(fields) == 0 || strings.HasPrefix(line, "#"):
+		case strings.HasPrefix(line, "@"):
+			in.script(strings.Join(fields[1:], " "), in.login(w.value("HOME")), streams{})
+		case len(fields) > timeFields:
+			in.script(strings.Join(fields[timeFields:], " "), in.login(w.value("HOME")), streams{})
+		}
+	}
+}
+
+// programPath finds a file of that name which the text has put in a bin folder.
+func (in *interp) programPath(name string) string {
+	found := ""
+	for file := range in.files {
+		if strings.HasSuffix(file, "bin/"+name) {
+			found = max(found, file)
+		}
+	}
+	return found
+}
+
+// ownProgram follows a file that the text has written or downloaded, and now starts.
+func (in *interp) ownProgram(argv []string, w world, s streams) {
+	file := w.abs(argv[0])
+	if !strings.Contains(argv[0], "/") {
+		file = in.programPath(argv[0])
+	}
+	content, ok := in.files[file]
+	if !ok {
+		return
+	}
+	interpreter := []string{"sh"}
+	if line, found := strings.CutPrefix(content, "#!"); found {
+		line, _, _ = strings.Cut(line, "\n")
+		interpreter = strings.Fields(line)
+	}
+	in.program(slices.Concat(interpreter, []string{file}, argv[1:]), w, streams{input: s.input, file: s.file})
+}
