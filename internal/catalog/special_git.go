@@ -34,6 +34,9 @@ func git(l *line) {
 		return // a path decided
 	}
 	a.Resolved = shown(top)
+	if l.place.Throwaway && a.Effect == action.Remote && l.path[1].Name == "push" && l.gitPushesToScratch() {
+		l.set(write) // the remote ends with the sandbox
+	}
 	if outcome, _ := l.place.Judge(l.call, Discards, top); outcome.Effect != action.Write {
 		return
 	}
@@ -98,13 +101,27 @@ func (l *line) gitPushesToScratch() bool {
 }
 
 func (l *line) gitStoredConfig() (entries []gitconfig.Entry) {
-	for _, file := range []string{l.place.Home + "/.config/git/config", l.place.Home + "/.gitconfig", l.gitTop() + "/.git/config"} {
+	for _, file := range []string{l.place.Home + "/.config/git/config", l.place.Home + "/.gitconfig", l.gitCommonDir() + "/config"} {
 		if text, ok := l.readAnyFile(file); ok {
 			parsed, _ := gitconfig.Parse([]byte(text)) // git itself stops at a broken file
 			entries = append(entries, parsed...)
 		}
 	}
 	return entries
+}
+
+// gitCommonDir follows the pointers of a linked worktree or a submodule.
+func (l *line) gitCommonDir() string {
+	top := l.gitTop()
+	pointer, ok := l.readAnyFile(top + "/.git")
+	if !ok {
+		return top + "/.git"
+	}
+	dir := l.place.locate(Call{Dir: top}, strings.TrimSpace(strings.TrimPrefix(pointer, "gitdir:")), true)
+	if common, ok := l.readAnyFile(dir + "/commondir"); ok {
+		return l.place.locate(Call{Dir: dir}, strings.TrimSpace(common), true)
+	}
+	return dir
 }
 
 // maxGitEnvSettings bounds GIT_CONFIG_COUNT.

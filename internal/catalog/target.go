@@ -176,6 +176,9 @@ func (t target) outside() Outcome {
 	if t.site == Here && within(t.Home, t.Path) {
 		name = "~" + name[len(t.Home):]
 	}
+	if i := strings.Index(name, "/.git/"); i >= 0 && t.site == Here && t.Role == Removes {
+		return t.inWorkspace(name[i+1:]) // a linked worktree's git folder lies outside it
+	}
 	parts := strings.Split(name, "/")
 	info := t.stat()
 	switch {

@@ -42,6 +42,7 @@ func (t *task) parts() []func() error {
 	return []func() error{
 		t.protectPolicyFiles,
 		t.watchWorkspace,
+		t.checkExecs,
 		t.brokerSecrets,
 		t.connectNetwork,
 	}
@@ -168,7 +169,7 @@ func (t *task) protectPolicyFiles() error {
 func (t *task) startAction() action.Action {
 	return action.Action{
 		Kind: action.Start, Effect: action.Write, Target: t.Argv[0], Resolved: t.session.Workspace.Root,
-		Command: action.Command{Words: []string{filepath.Base(t.Argv[0])}, Operands: t.Argv[1:], Argv: t.Argv},
+		Command: action.Command{Words: []string{filepath.Base(t.Argv[0])}, Argv: t.Argv},
 	}
 }
 

@@ -1,0 +1,104 @@
+package sandbox
+
+import (
+	"io"
+	"iter"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxPeek is the most input that Input returns.
+const maxPeek = 4 << 20
+
+// At calls use with a name by which the supervisor reaches a path of the caller's, links followed.
+func (c *Call) At(path string, use func(name string) error) error {
+	fd, err := c.locate(unix.AT_FDCWD, path)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	return use("/proc/self/fd/" + strconv.Itoa(fd))
+}
+
+// Input returns all that the caller has yet to read on its stdin, and takes
+// none of it. It waits up to patience for a writer to finish, and reports
+// false if more may come, as from a terminal.
+func (c *Call) Input(patience time.Duration) (string, bool) {
+	fd, err := c.Descriptor(0)
+	if err != nil {
+		return "", false
+	}
+	defer unix.Close(fd)
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil {
+		return "", false
+	}
+	kind := stat.Mode & unix.S_IFMT
+	if kind == unix.S_IFREG {
+		offset, err := unix.Seek(fd, 0, io.SeekCurrent)
+		return collect(stat.Size-offset, err, func(into []byte) (int, error) { return unix.Pread(fd, into, offset) })
+	}
+	if kind != unix.S_IFIFO && kind != unix.S_IFSOCK || !hangsUp(fd, patience) {
+		return "", false
+	}
+	size, err := unix.IoctlGetInt(fd, unix.TIOCINQ)
+	return collect(int64(size), err, func(into []byte) (int, error) {
+		if kind == unix.S_IFIFO {
+			return peekPipe(fd, into)
+		}
+		n, _, err := unix.Recvfrom(fd, into, unix.MSG_PEEK|unix.MSG_DONTWAIT)
+		return n, err
+	})
+}
+
+func collect(size int64, err error, read func(into []byte) (int, error)) (string, bool) {
+	if err != nil || size <= 0 || size > maxPeek {
+		return "", false
+	}
+	text := make([]byte, size)
+	n, err := read(text)
+	return string(text), err == nil && n == len(text)
+}
+
+func hangsUp(fd int, patience time.Duration) bool {
+	deadline := time.Now().Add(patience)
+	for fds := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLRDHUP}}; ; {
+		if _, err := unix.Poll(fds, int(max(0, time.Until(deadline).Milliseconds()))); err != unix.EINTR {
+			return fds[0].Revents&(unix.POLLHUP|unix.POLLRDHUP) != 0
+		}
+	}
+}
+
+func peekPipe(fd int, into []byte) (int, error) {
+	var ends [2]int
+	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC|unix.O_NONBLOCK); err != nil {
+		return 0, err
+	}
+	defer closeAll(ends[:]...)
+	if _, err := unix.Tee(fd, ends[1], len(into), unix.SPLICE_F_NONBLOCK); err != nil {
+		return 0, err
+	}
+	return unix.Read(ends[0], into)
+}
+
+// Lineage yields the program and the argv of the caller, then of each ancestor
+// inside the sandbox. A caller that has just been forked is a copy of its parent.
+func (c *Call) Lineage() iter.Seq2[string, []string] {
+	return func(yield func(string, []string) bool) {
+		supervisor := strconv.Itoa(os.Getpid())
+		for id := strconv.Itoa(c.PID); id != supervisor; {
+			program, err := readlink("/proc/" + id + "/exe")
+			line, _ := os.ReadFile("/proc/" + id + "/cmdline")
+			if err != nil || !yield(program, strings.Split(strings.TrimSuffix(string(line), "\x00"), "\x00")) {
+				return
+			}
+			status, _ := os.ReadFile("/proc/" + id + "/status")
+			_, rest, _ := strings.Cut(string(status), "\nPPid:\t")
+			id, _, _ = strings.Cut(rest, "\n")
+		}
+	}
+}

@@ -1,0 +1,272 @@
+package task
+
+import (
+	"errors"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/catalog"
+	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/hostname"
+	"linde.example/linde/internal/mediator"
+	"linde.example/linde/internal/policy"
+	"linde.example/linde/internal/sandbox"
+	"linde.example/linde/internal/shell"
+)
+
+// inputPatience is how long an exec that would be refused for want of its input waits for the writer to finish.
+const inputPatience = 2 * time.Second
+
+// An execCheck judges every program that starts in a task.
+type execCheck struct {
+	*task
+	analyzer shell.Analyzer
+	launcher int                     // the process whose next exec still belongs to starting the command; -1 once it has started
+	refused  atomic.Pointer[attempt] // the last one
+}
+
+// An attempt is one process's try at starting a command.
+type attempt struct {
+	pid  int
+	path string
+	argv []string
+}
+
+// A request is an exec with what it would do.
+type request struct {
+	*sandbox.Exec
+	first  bool // it starts the command that the operator named
+	parts  []shell.Part
+	result catalog.Result
+}
+
+func (t *task) checkExecs() error {
+	check := &execCheck{task: t, analyzer: t.session.Analyzer()}
+	place := check.analyzer.Place
+	place.Throwaway, place.Kept = true, t.session.Policy.Effective().Write
+	if w := t.session.Workspace; w.Main != w.Root && w.CommonDir != "" {
+		place.Kept = append(slices.Clip(place.Kept), w.CommonDir)
+	}
+	t.spec.OnExec = check.onExec
+	return nil
+}
+
+func (c *execCheck) onExec(e *sandbox.Exec) {
+	// A shell that is refused tries the next folder on PATH, which is no new request.
+	if last := c.refused.Load(); last != nil && last.pid == e.PID && last.path != e.Path && slices.Equal(last.argv, e.Argv) {
+		e.Fail(syscall.EPERM)
+		return
+	}
+	r := &request{Exec: e, first: c.launcher == 0 || c.launcher == e.PID}
+	if r.first {
+		// Through "#!/usr/bin/env node", starting the command takes two execs.
+		c.launcher = -1
+		if interpreter := shebang(e, e.Resolved); interpreter != nil && filepath.Base(interpreter[0]) == "env" {
+			c.launcher = e.PID
+		}
+	}
+	c.analyze(r, "")
+	if readsCode(r.result) || slices.ContainsFunc(r.parts, c.needsCare) {
+		go c.deliberate(r)
+		return
+	}
+	c.decide(r)
+}
+
+func (c *execCheck) needsCare(p shell.Part) bool {
+	return p.Action.Effect < action.Write || mediator.Check(c.session.Policy, p.Action).Verdict != action.Allow
+}
+
+// readsCode reports whether an interpreter takes its program from stdin. A shell's commands are seen anyway.
+func readsCode(result catalog.Result) bool {
+	return slices.ContainsFunc(result.Runs, func(run catalog.Run) bool {
+		return run.Script == "-" && (run.Language != "shell" || run.Site != catalog.Here)
+	})
+}
+
+// deliberate is the slow way to a decision, which holds up no other exec.
+func (c *execCheck) deliberate(r *request) {
+	if job, ok := c.jobOf(r); ok {
+		r.parts = []shell.Part{job}
+	} else {
+		var patience time.Duration
+		if slices.ContainsFunc(r.parts, func(p shell.Part) bool { return p.Action.Effect == action.Opaque }) {
+			patience = inputPatience
+		}
+		if input, ok := r.Input(patience); ok {
+			c.analyze(r, input)
+		} else if readsCode(r.result) && r.result.Runs[0].Site != catalog.Here {
+			c.analyze(r, catalog.Unknown)
+		}
+	}
+	c.decide(r)
+}
+
+// jobOf returns an action to stand for r if the catalog names it as a step of an ancestor's job.
+func (c *execCheck) jobOf(r *request) (shell.Part, bool) {
+	step := r.result.Action.Command
+	if len(step.Words) == 0 {
+		return shell.Part{}, false
+	}
+	for program, argv := range r.Lineage() {
+		if !strings.HasPrefix(filepath.Base(argv[0]), filepath.Base(program)+"-") {
+			argv[0] = program
+		}
+		ancestor, err := c.analyzer.Catalog.Match(catalog.Call{Argv: argv}, &catalog.Place{})
+		if err != nil {
+			break
+		}
+		job := ancestor.Action.Command.Words
+		if ancestor.Spawns(step) {
+			return shell.Part{Action: action.Action{
+				Kind: action.Exec, Effect: action.Write, Target: step.String(), Resolved: r.Resolved,
+				Why: "is a step of " + strings.Join(job, " "),
+			}}, true
+		}
+		// The search passes the tool's own helpers, and the shell through which ssh is
+		// started. It ends at anything else, such as a hook or the text of `rebase --exec`.
+		helper := job[0] == step.Words[0] || len(argv) > 1 && strings.HasPrefix(filepath.Base(argv[1]), step.Words[0]+"-") && c.installed(argv[1])
+		if !helper && step.Words[0] != "ssh" {
+			break
+		}
+	}
+	return shell.Part{}, false
+}
+
+// leaveToBroker lowers an HTTP client's action if it goes to a host that has a
+// secret. The broker judges the real request, by its scope as well.
+func (c *execCheck) leaveToBroker(a *action.Action) {
+	if a.Effect >= action.Write || len(a.Command.Words) == 0 || !slices.Contains([]string{"curl", "wget", "http"}, a.Command.Words[0]) {
+		return
+	}
+	brokered := func(operand string) bool {
+		target, err := url.Parse(operand)
+		if err != nil {
+			return false
+		}
+		host, err := hostname.Canonical(target.Hostname())
+		return err == nil && slices.ContainsFunc(c.session.Policy.Effective().Secrets, func(s policy.Secret) bool {
+			return slices.ContainsFunc(s.Hosts, func(p hostname.Pattern) bool { return p.MatchHost(host) })
+		})
+	}
+	urls := slices.DeleteFunc(slices.Clone(a.Command.Operands), func(operand string) bool {
+		return a.Command.Words[0] == "http" && !strings.Contains(operand, "://")
+	})
+	if len(urls) > 0 && a.Resolved == "" && !slices.ContainsFunc(urls, func(operand string) bool { return !brokered(operand) }) {
+		a.Effect, a.Why, a.Safer = action.Write, "is judged request by request", ""
+	}
+}
+
+func (c *execCheck) decide(r *request) {
+	// The gravest goes first, so that no part is recorded as allowed of an exec that is then blocked.
+	if len(r.parts) > 1 {
+		verdict := func(p shell.Part) int { return int(mediator.Check(c.session.Policy, p.Action).Verdict) }
+		slices.SortStableFunc(r.parts, func(a, b shell.Part) int { return verdict(a) - verdict(b) })
+	}
+	for _, p := range r.parts {
+		if r.first && c.startCovers(p.Action) {
+			continue
+		}
+		if err := c.mediator.Pass(c.ctx, p.Action); err != nil {
+			c.refuse(r, err)
+			return
+		}
+	}
+	if !c.onlyReads(r) {
+		c.watch.Stir()
+	}
+	r.Continue()
+}
+
+// onlyReads reports whether r is an installed program that the catalog knows to change nothing.
+func (c *execCheck) onlyReads(r *request) bool {
+	return r.result.Action.Effect == action.Read && len(r.result.Runs) == 0 && c.installed(r.Resolved)
+}
+
+// startCovers reports whether the task's own receipt stands for a. With shell = false, the command still starts.
+func (c *execCheck) startCovers(a action.Action) bool {
+	if a.Kind != action.Exec || a.Effect < action.Write {
+		return false
+	}
+	a.Kind = action.Start
+	return mediator.Check(c.session.Policy, a).Verdict == action.Allow
+}
+
+func (c *execCheck) refuse(r *request, err error) {
+	c.refused.Store(&attempt{pid: r.PID, path: r.Path, argv: r.Argv})
+	var line strings.Builder
+	if hinted, ok := errors.AsType[*action.Hinted](err); ok && hinted.Hint != "" {
+		display.Say(&line, "%v; hint: %s", err, hinted.Hint)
+	} else {
+		display.Say(&line, "%v", err)
+	}
+	go func() { // the write can block
+		if !r.first { // of the command itself, the task's summary speaks
+			r.Tell(line.String())
+		}
+		r.Fail(syscall.EPERM)
+	}()
+}
+
+// analyze works out the parts of r under every name that its program goes by.
+func (c *execCheck) analyze(r *request, input string) {
+	analyzer := c.analyzer
+	analyzer.Place = seenBy(r.Call, *analyzer.Place)
+	call := catalog.Call{Env: r.Environ(), Stdin: input}
+	call.Dir, _ = r.Dir() // a folder that is gone is an unknown one
+	r.parts, r.result = nil, catalog.Result{}
+	for i, argv := range c.readings(r.Exec) {
+		call.Argv = argv
+		parts, result := analyzer.Started(call)
+		switch {
+		case i == 0, result.Listed && !r.result.Listed && shell.Gravest(parts).Action.Effect <= shell.Gravest(r.parts).Action.Effect:
+			r.parts, r.result = parts, result
+		case result.Listed && !slices.Equal(result.Action.Command.Words, r.result.Action.Command.Words):
+			r.parts = append(r.parts, parts...)
+		}
+	}
+	c.leaveToBroker(&r.parts[0].Action)
+	if own := &r.parts[0].Action; own.Resolved == "" {
+		own.Resolved = r.Resolved
+	}
+}
+
+// seenBy returns place with its paths looked up as the caller would.
+func seenBy(caller *sandbox.Call, place catalog.Place) *catalog.Place {
+	readFile := place.ReadFile
+	place.Resolve = func(path string) string {
+		missing := ""
+		for ; path != "/" && path != "."; path = filepath.Dir(path) {
+			if resolved, err := caller.Resolve(path); err == nil {
+				return filepath.Join(resolved, missing)
+			}
+			path = filepath.Clean(path)
+			missing = filepath.Join(filepath.Base(path), missing)
+		}
+		return filepath.Join(path, missing)
+	}
+	place.Lstat = func(path string) (info fs.FileInfo, err error) {
+		dir, name := filepath.Split(path)
+		err = caller.At(dir, func(dir string) (err error) {
+			info, err = os.Lstat(dir + "/" + name)
+			return err
+		})
+		return info, err
+	}
+	place.ReadFile = func(path string) (content []byte, err error) {
+		err = caller.At(path, func(name string) (err error) {
+			content, err = readFile(name)
+			return err
+		})
+		return content, err
+	}
+	return &place
+}
