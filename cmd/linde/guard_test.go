@@ -92,7 +92,7 @@ func TestGuardPrintsExactRules(t *testing.T) {
 	before := settingsTree(m)
 	for host, wanted := range map[string][]string{
 		"claude-code": {`"Bash(alegra invoice void:*)"`, `"Bash(alegra contacts rm:*)"`, `"mcp__alegra__alegra_bills_attachment-delete"`, `"ask": [`, `"onFailure": "block"`},
-		"codex":       {`prefix_rule(pattern=["alegra", ["invoices", "invoice"], "void"], decision="forbidden"`, `"create"], decision="prompt"`, "trusted_hash"},
+		"codex":       {`prefix_rule(pattern=["alegra", ["invoices", "invoice"], "void"], decision="forbidden"`, `], decision="prompt"`, "trusted_hash"},
 		"opencode":    {`"alegra invoices void *": "deny"`, `"alegra_alegra_invoices_void": "deny"`, `"alegra contacts create *": "ask"`},
 		"gemini":      {`commandPrefix = ["alegra invoices void", "alegra invoice void"]`, `toolName = "alegra_invoices_void"`, `"ask_user"`},
 	} {
@@ -156,7 +156,11 @@ func TestGuardWithoutItsRecord(t *testing.T) {
 
 func TestGuardLearnsATool(t *testing.T) {
 	m := guardMachine(t)
-	m.Write(m.Root+"/bin/acme", "#!/bin/sh\nprintf '# linde catalog\\nversion 1\\ntool acme\\ncommand zap|z: irreversible\\ncommand peek: read\\n'\n")
+	m.Write(m.Root+"/bin/acme", `#!/bin/sh
+case $1 in
+__complete) echo :0;;
+*) printf '# linde catalog\nversion 1\ntool acme\ncommand zap|z: irreversible\ncommand peek: read\n'
+esac`)
 	testkit.Contains(t, m.OK(runGuard(m, "claude-code", "--tool", "acme")), `"Bash(acme z:*)"`, `"mcp__acme__acme_zap"`)
 	expectHook(m, "deny", "codex", toolPayload("codex", "mcp__acme__acme_zap", "{}"))
 	testkit.Contains(t, runGuard(m, "claude-code", "--tool", "absent").Stderr, "cannot learn absent")

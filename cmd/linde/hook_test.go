@@ -92,6 +92,7 @@ func TestHookJudgesFilesPagesAndMCP(t *testing.T) {
 	m := testkit.NewMachine(t)
 	m.SetPolicy("files.deny = ['master.key']\nnetwork.deny = ['bad.example']\ncommands.allow = ['browser *']")
 	m.Write(m.Home+"/notes.md", "mine")
+	m.Write("master.key", "")
 	m.Sh(`ln -s master.key alias; ln -s ~/.claude/settings.json 'dangling[1]'; ln -s /usr/bin out`)
 	patch := func(header string) string {
 		return jsonText("*** Begin Patch\r\n*** Update File: a\n" + header + "\r\n*** End Patch")
@@ -225,7 +226,7 @@ func TestFiftyHookCallsAtOnceLoseNoReceipt(t *testing.T) {
 		}
 	}
 	m.OK(m.Linde("verify"))
-	logs, _ := filepath.Glob(m.State() + "/tasks/*")
+	logs, _ := filepath.Glob(m.State() + "/*/tasks/*")
 	if len(logs) != 1 || strings.Contains(m.Read(logs[0]), "PRIVATE") {
 		t.Errorf("want one log with no argument in it: %q", logs)
 	}

@@ -11,11 +11,10 @@ import (
 	"linde.example/linde/internal/host/settings"
 )
 
-// gemini has no question: a hook cannot tell whether anyone is there, and if nobody is, "ask" waits for ever.
 func gemini() *Host {
 	return &Host{
 		Name: "gemini", Title: "Gemini CLI", Programs: []string{"gemini", "gemini-cli"},
-		tool: geminiTool, outcome: geminiOutcome,
+		tool: geminiTool, outcome: geminiOutcome, reply: geminiReply, attended: geminiAttended,
 
 		userDir:    func(home string) string { return filepath.Join(dirFrom("GEMINI_CLI_HOME", home), ".gemini") },
 		projectDir: ".gemini",
@@ -83,6 +82,13 @@ func geminiOutcome(c *Call, envelope object) {
 	if report := response.raw("llmContent"); c.Tool == "run_shell_command" {
 		c.exitAfter(`\nExit Code: `, report[max(0, strings.LastIndex(report, `\nExit Code: `)):])
 	}
+}
+
+func geminiReply(verdict action.Verdict, reason string) string {
+	if verdict == action.Ask { // its dialog shows the message, not the reason
+		return fmt.Sprintf(`{"decision":"ask","reason":%s,"systemMessage":%[1]s}`+"\n", settings.Quote(reason))
+	}
+	return `{"decision":"deny","reason":` + settings.Quote(reason) + "}\n"
 }
 
 func geminiPlan(g *Guard, _ reader) []file {

@@ -28,6 +28,7 @@ type Host struct {
 	tool         func(c *Call, envelope, input object) error
 	outcome      func(c *Call, envelope object)
 	reply        func(v action.Verdict, reason string) string // nil if it cannot ask
+	attended     func() bool                                  // if set, it can ask only when this is true
 	rootVariable string                                       // names the folder that it was started in, if its hooks run elsewhere
 
 	// Settings.
@@ -62,7 +63,7 @@ func Named(name string) (*Host, error) {
 }
 
 // CanAsk reports whether a hook may have the host put a question to its user.
-func (h *Host) CanAsk() bool { return h.reply != nil }
+func (h *Host) CanAsk() bool { return h.reply != nil && (h.attended == nil || h.attended()) }
 
 // Root returns, in a hook, the folder that the host was started in. Unlike
 // Call.Dir, the agent cannot move it.

@@ -93,7 +93,7 @@ func (h *Host) answer(ctx context.Context, stdin io.Reader, decide Decider) Repl
 	case call.After: // too late to block, and some hosts would hide the result
 		return Reply{Status: exitWarning, Err: err}
 	case verdict == action.Ask && h.CanAsk():
-		return Reply{Stdout: h.reply(action.Ask, err.Error())}
+		return Reply{Stdout: h.reply(action.Ask, display.Text(err.Error()))}
 	}
 	return Reply{Status: ExitBlock, Err: err}
 }

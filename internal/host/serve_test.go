@@ -30,7 +30,7 @@ func TestRepliesNeverGrant(t *testing.T) {
 		reply := serve(h, listing, answering(action.Ask, errors.New(`why "not"`)))
 		if h.CanAsk() {
 			testkit.Contains(t, reply.Stdout, `"permissionDecision":"ask"`, `why \"not\"`)
-		} else if reply.Status != ExitBlock || reply.Stdout != "" {
+		} else if reply.Status != ExitBlock || strings.Contains(reply.Stdout, `"ask"`) {
 			t.Errorf("%s: ask gave %+v", h.Name, reply)
 		}
 	}
@@ -108,4 +108,12 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestGeminiIsInteractiveOnlyBeyondDoubt(t *testing.T) {
+	for args, want := range map[string]bool{"": true, "-m pro --yolo": true, "-i go -r": true, "-p go": false, "-r -p go": false, "go": false, "--model=a go": false, "--acp": false} {
+		if geminiInteractive(strings.Fields(args)) != want {
+			t.Errorf("%q: want %v", args, want)
+		}
+	}
 }

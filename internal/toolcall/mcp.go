@@ -2,6 +2,7 @@ package toolcall
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -72,7 +73,8 @@ func commandOf(tools *catalog.Catalog, c host.Call) (*command, error) {
 	readings := [][]string{tool, slices.Concat(splitName(c.Server), tool)}
 	if c.Server == "" {
 		readings = readings[:1]
-		for i := 1; i < len(tool); i++ {
+		// Any first words may be the server's name, but not one that would hide a grave verb.
+		for i := 1; i < len(tool) && (i == 1 || !verb.Irreversible(tool[i-1])); i++ {
 			readings = append(readings, tool[i:])
 		}
 	}
@@ -80,16 +82,16 @@ func commandOf(tools *catalog.Catalog, c host.Call) (*command, error) {
 	for _, words := range readings {
 		for size := min(maxProgramWords, len(words)-1); size > 0; size-- {
 			for _, name := range slices.Compact([]string{strings.Join(words[:size], "-"), strings.Join(words[:size], "_")}) {
-				root, err := tools.Tool(name)
+				root, err := tools.Top(name)
 				if err != nil {
 					return nil, err
 				}
 				if root == nil {
 					continue
 				}
-				found, rest := descend(root, words[size:])
-				if len(rest) == 0 {
-					return found, nil
+				found, rest, err := descend(tools, root, words[size:])
+				if len(rest) == 0 || err != nil {
+					return found, err
 				}
 				// The catalog classes what it does not list, if this much is surely the tool's.
 				if root.Traits&catalog.Remote != 0 && len(found.path) > 1 && !found.path[len(found.path)-1].Stated && unlisted == nil {
@@ -102,21 +104,28 @@ func commandOf(tools *catalog.Catalog, c host.Call) (*command, error) {
 }
 
 // descend follows subcommands as far as words spell them. Hosts turn a hyphen into an underscore.
-func descend(c *catalog.Command, words []string) (best *command, rest []string) {
+func descend(tools *catalog.Catalog, c *catalog.Command, words []string) (best *command, rest []string, err error) {
 	best, rest = &command{}, words
-	for _, sub := range c.Commands {
-		for _, name := range append([]string{sub.Name}, sub.Aliases...) {
-			if len(words) == 0 || len(name) < len(words[0]) || !strings.EqualFold(name[:len(words[0])], words[0]) {
-				continue
-			}
-			if spelled := splitName(name); len(spelled) <= len(words) && slices.Equal(spelled, words[:len(spelled)]) {
-				if found, left := descend(sub, words[len(spelled):]); len(left) < len(rest) {
-					best, rest = found, left
-				}
-			}
+	subs, err := tools.Beneath(c, func(name string) bool {
+		if len(words) == 0 || len(name) < len(words[0]) || !strings.EqualFold(name[:len(words[0])], words[0]) {
+			return false
+		}
+		spelled := splitName(name)
+		return len(spelled) <= len(words) && slices.Equal(spelled, words[:len(spelled)])
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(subs)) {
+		found, left, err := descend(tools, subs[name], words[len(splitName(name)):])
+		if err != nil {
+			return nil, nil, err
+		}
+		if len(left) < len(rest) {
+			best, rest = found, left
 		}
 	}
-	return &command{append([]string{c.Name}, best.names...), append([]*catalog.Command{c}, best.path...)}, rest
+	return &command{append([]string{c.Name}, best.names...), append([]*catalog.Command{c}, best.path...)}, rest, nil
 }
 
 // arguments writes a call's arguments as the command's own. Those in "args" go

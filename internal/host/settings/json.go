@@ -119,7 +119,7 @@ func (e Edit) marks(element string) bool {
 // insert puts items at the end of n, after any comment there.
 func (d *document) insert(n *node, items []Item) (text string, opened bool) {
 	nl, outer, step := newline(d.text), d.indent(n.from), d.step()
-	indent, at := outer+step, backOverSpace(d.text, n.end-1)
+	indent, at := outer+step, d.before(n.end-1)
 	head, tail := d.text[:at], ""
 	if len(n.items) == 0 {
 		if opened = !strings.Contains(d.text[at:n.end], "\n"); opened {
@@ -179,7 +179,7 @@ func (d *document) remove(n *node, unwanted func(*node) bool, opened bool) strin
 			kept = last
 			continue
 		}
-		from, after := backOverSpace(d.text, last.from), max(last.end, last.comma+1)
+		from, after := d.before(last.from), max(last.end, last.comma+1)
 		if d.remarks[from] && after != lineEnd(d.text, after) {
 			from = last.from // or the rest of this line would join the comment above
 		}

@@ -26,7 +26,7 @@ type document struct {
 	plain    string // text with spaces in place of all that strict JSON lacks
 	root     *node
 	trailing map[int]bool // the commas before a closing bracket
-	remarks  map[int]bool // where // comments end, less white space
+	remarks  map[int]bool // where // comments end
 }
 
 func parseJSON(text string) (*document, error) {
@@ -71,7 +71,7 @@ func (d *document) blank() {
 		case c == ' ' || c == '\t' || c == '\r' || c == '\n':
 			continue
 		case strings.HasPrefix(text[i:], "//"):
-			d.remarks[backOverSpace(text, lineEnd(text, i))] = true
+			d.remarks[lineEnd(text, i)] = true
 			i = erase(i, lineEnd(text, i))
 			continue
 		case strings.HasPrefix(text[i:], "/*"):
@@ -156,6 +156,15 @@ next:
 		return nil
 	}
 	return n
+}
+
+// before returns where the white space before at begins. That at the end of a comment is the comment's.
+func (d *document) before(at int) int {
+	at = backOverSpace(d.text, at)
+	if end := len(d.text) - len(strings.TrimLeft(d.text[at:], " \t")); d.remarks[end] {
+		return end
+	}
+	return at
 }
 
 // indent returns the white space that starts the line holding at.
