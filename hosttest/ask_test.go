@@ -22,12 +22,12 @@ func TestGeminiAsksOnlyWhenInteractive(t *testing.T) {
 		r.Model.Script(create)
 		terminal := r.Terminal(r.Isolated("gemini", "-m", "gemini-2.5-pro", "--yolo", "-i", "go"))
 		terminal.Expect("Allow once")
+		testkit.Contains(t, terminal.Output(), "needs approval")
 		api.expect(r)
 		testkit.Eventually(t, "the answer is taken", func() bool {
 			terminal.Type("\r")
 			return r.Model.Saw("API did")
 		})
 		api.expect(r, "contacts create")
-		t.Log(terminal.Output())
 	}, hostrig.Gemini)
 }

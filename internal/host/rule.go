@@ -36,7 +36,7 @@ func derive(c *catalog.Command, parents [][]string, judge func(action.Action) ac
 		words := rule.firstNames()
 		return judge(action.Action{Kind: action.Exec, Effect: effect, Target: strings.Join(words, " "), Command: action.Command{Words: words, Argv: words}})
 	}
-	if c.Stated && c.Special == "" {
+	if c.Stated {
 		rule.Verdict = verdictOn(c.Effect)
 	}
 	mildest = rule.Verdict

@@ -18,6 +18,7 @@ const (
 
 	// A hook that the host has to stop counts as having no opinion on some, so it stops itself first.
 	deadline    = 20 * time.Second
+	grace       = 2 * time.Second // what a Decider has left to answer once its context ends
 	hostTimeout = 60 * time.Second
 )
 
@@ -50,6 +51,8 @@ func (h *Host) Serve(ctx context.Context, stdin io.Reader, decide Decider) Reply
 				replies <- block(errors.New("the hook failed"), "this is a bug; please report it")
 			}
 		}()
+		ctx, cancel := context.WithTimeout(ctx, deadline-grace)
+		defer cancel()
 		replies <- h.answer(ctx, stdin, decide)
 	}()
 	var reply Reply
