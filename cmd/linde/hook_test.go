@@ -71,7 +71,7 @@ func TestHookAgreesWithCheck(t *testing.T) {
 		"ask": {"alegra contacts create", "eval \"$X\""},
 		"deny": {
 			"alegra invoices void 1", "sh -c 'alegra invoice void 1'", "alegra --profile a invoices void 1", "a=void; alegra invoices $a 1", "cat *.key",
-			"echo >> ~/.config/linde/policy.toml", "mv ~/.local ~/old", "touch dangling", "sed -i s/a/b/ ~/.claude/settings.json", "cd .Claude && tee Settings.local.json",
+			"echo >> ~/.config/linde/policy.toml", "mv ~/.local ~/old", "touch dangling", "rm -f .linde*", "sed -i s/a/b/ ~/.claude/settings.json", "cd .Claude && tee Settings.local.json",
 			"cp /tmp/settings.json .claude/", "mv ~/.codex /tmp/x", "rm .codex/*.json", "cp -r /tmp/x .opencode", "echo >> ~/dotfiles/gemini.json", "chmod a-x " + testkit.Binary(),
 			"claude --bare -p a", "env HOME=/tmp/x claude", "claude -v; CLAUDE_CONFIG_DIR=/tmp/x claude -v", "npx @openai/codex@latest --disable hooks", "codex -c features.hooks=false",
 			"opencode run --pure a", "GEMINI_CLI_HOME=/tmp gemini", "linde guard --host codex --remove", "linde approve 1", "linde approve -- 1", "linde run --policy=lax.toml -- true", "linde tool learn ./x",
@@ -173,6 +173,7 @@ func TestHookWorkspaceAndFoldersAreNotThePayloads(t *testing.T) {
 	}
 	expectHook(m, "deny", "codex", in(project, "rm a.txt"))
 	expectHook(m, "deny", "codex", in(project, "make"))
+	expectHook(m, "allow", "codex", in(project, "make"), "--no-repo-policy")
 
 	m.Write("lax/linde/policy.toml", "effects.irreversible = 'allow'")
 	m.Env = append(m.Env, "XDG_CONFIG_HOME="+m.Path("lax"))

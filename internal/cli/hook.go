@@ -61,6 +61,7 @@ func hostFlags(cmd *cobra.Command, name *string, options *host.Options) {
 	flags.BoolVar(&options.AllWrites, "all-writes", false, "deny every write of those tools")
 	flags.BoolVar(&options.Only, "only", false, "guard only those tools, and leave the rest alone")
 	flags.BoolVar(&options.MCPOnly, "mcp-only", false, "deny the shell, so that tools are used through MCP")
+	flags.BoolVar(&options.NoRepoPolicy, "no-repo-policy", false, "go on without any repository's .linde.toml; the receipts record it")
 }
 
 func checkToolOptions(options host.Options) error {

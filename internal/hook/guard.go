@@ -12,6 +12,7 @@ import (
 	"linde.example/linde/internal/host"
 	"linde.example/linde/internal/mediator"
 	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/policy"
 	"linde.example/linde/internal/session"
 	"linde.example/linde/internal/workspace"
 )
@@ -58,7 +59,7 @@ func stableBinary() (string, error) {
 // Configure completes a guard from Place. Native rules follow the organization's and the user's policy.
 func Configure(g *host.Guard, options host.Options, dirs operator.Dirs) error {
 	g.Options = options
-	s, err := session.LoadAt(dirs, "")
+	s, err := session.LoadAt(dirs, "", policy.Flags{})
 	if err != nil {
 		return err
 	}

@@ -5,11 +5,13 @@ package hook
 import (
 	"context"
 	"os"
+	"path/filepath"
 
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/host"
 	"linde.example/linde/internal/mediator"
 	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/policy"
 	"linde.example/linde/internal/receipt"
 	"linde.example/linde/internal/session"
 	"linde.example/linde/internal/shell"
@@ -31,7 +33,7 @@ func (h Hook) Decide(ctx context.Context, c host.Call) (action.Verdict, error) {
 		root = h.Dirs.Home // the folder has been deleted
 	}
 	root = operator.Resolve(root)
-	s, err := session.LoadAt(h.Dirs, h.workspaceDir(root, c))
+	s, err := session.LoadAt(h.Dirs, h.workspaceDir(root, c), policy.Flags{NoRepoPolicy: h.NoRepoPolicy})
 	if err != nil {
 		return action.Deny, err
 	}
@@ -95,7 +97,10 @@ func Refusals(s *session.Session, parts []shell.Part) []shell.Part {
 
 func translator(s *session.Session, options host.Options) toolcall.Translator {
 	t := toolcall.Translator{Analyzer: s.Analyzer(), Options: options}
-	t.Binary, _ = os.Executable()
+	t.Own = []string{filepath.Join(s.Workspace.Root, policy.RepositoryFile)}
+	if binary, err := os.Executable(); err == nil {
+		t.Own = append(t.Own, binary)
+	}
 	return t
 }
 

@@ -2,6 +2,7 @@ package hook
 
 import (
 	"net/netip"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,7 +25,7 @@ const maxExpanded = 10_000
 func refusals(s *session.Session, t toolcall.Translator, parts []shell.Part) []shell.Part {
 	refused := t.Tampering(parts)
 	for _, p := range parts {
-		if argv := p.Action.Command.Argv; len(argv) > 0 && isLinde(argv[0], t.Binary) && isOperators(argv[1:]) {
+		if argv := p.Action.Command.Argv; len(argv) > 0 && isLinde(argv[0]) && isOperators(argv[1:]) {
 			p.Action.Why, p.Action.Settled = "is for the operator to run", toolcall.Denial(toolcall.TamperRule, "run it yourself in a terminal")
 			refused = append(refused, p)
 		}
@@ -82,9 +83,9 @@ func expand(path string) []string {
 	return []string{path}
 }
 
-func isLinde(program, binary string) bool {
+func isLinde(program string) bool {
 	name := catalog.ProgramName(program)
-	return strings.EqualFold(name, "linde") || name == filepath.Base(binary)
+	return strings.EqualFold(name, "linde") || name == filepath.Base(os.Args[0])
 }
 
 // isOperators reports whether linde's arguments could change its policy, state or hooks, or answer for the operator.

@@ -29,6 +29,8 @@ type Options struct {
 	Only      bool     `json:"only,omitzero"`
 	MCPOnly   bool     `json:"mcp_only,omitzero"`  // deny the shell
 	ReadOnly  bool     `json:"read_only,omitzero"` // Codex's own sandbox
+
+	NoRepoPolicy bool `json:"no_repo_policy,omitzero"`
 }
 
 // Flags writes the options as the guard command takes them.
@@ -36,9 +38,9 @@ func (o Options) Flags() (flags []string) {
 	for _, tool := range o.Tools {
 		flags = append(flags, "--tool", tool)
 	}
-	for i, on := range []bool{o.AllWrites, o.Only, o.MCPOnly, o.ReadOnly} {
+	for i, on := range []bool{o.AllWrites, o.Only, o.MCPOnly, o.ReadOnly, o.NoRepoPolicy} {
 		if on {
-			flags = append(flags, []string{"--all-writes", "--only", "--mcp-only", "--read-only"}[i])
+			flags = append(flags, []string{"--all-writes", "--only", "--mcp-only", "--read-only", "--no-repo-policy"}[i])
 		}
 	}
 	return flags

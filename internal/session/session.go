@@ -42,15 +42,15 @@ func Load(options Options) (*Session, error) {
 
 // LoadAt is Load for a host that runs outside any sandbox, and so may start
 // anywhere. If dir cannot be a workspace, as HOME cannot, there is none.
-func LoadAt(dirs operator.Dirs, dir string) (*Session, error) {
+func LoadAt(dirs operator.Dirs, dir string, flags policy.Flags) (*Session, error) {
 	if !workspace.Fit(dir, dirs) {
-		return load(dirs, workspace.None(), policy.Flags{})
+		return load(dirs, workspace.None(), flags)
 	}
 	w, err := workspace.Find(dir, dirs)
 	if err != nil {
 		return nil, err
 	}
-	return load(dirs, w, policy.Flags{})
+	return load(dirs, w, flags)
 }
 
 func load(dirs operator.Dirs, w *workspace.Workspace, flags policy.Flags) (*Session, error) {

@@ -18,7 +18,7 @@ import (
 const TamperRule = "an agent does not change what guards it"
 
 // Tampering returns a denied part for each of parts that would change a host's
-// hooks or the hook's program, or start a host without them.
+// hooks or the guard's other files, or start a host without them.
 func (t Translator) Tampering(parts []shell.Part) (denied []shell.Part) {
 	hosts := host.All()
 	controls := sync.OnceValue(func() (patterns [][]string) {
@@ -27,8 +27,8 @@ func (t Translator) Tampering(parts []shell.Part) (denied []shell.Part) {
 				patterns = append(patterns, names(pattern))
 			}
 		}
-		if t.Binary != "" {
-			patterns = append(patterns, names(t.Binary))
+		for _, own := range t.Own {
+			patterns = append(patterns, names(own))
 		}
 		return patterns
 	})
@@ -76,7 +76,7 @@ func (t Translator) touches(controls [][]string, p shell.Part, file catalog.File
 		for _, control := range controls {
 			if control[0] == "" {
 				// It is at or beneath the control, or is its folder, or is further above.
-				if above := len(control) - len(target); agree(target, control) && (above <= 0 || above == 1 && fills && !t.isBinary(control) || uproots) {
+				if above := len(control) - len(target); agree(target, control) && (above <= 0 || above == 1 && fills && !t.isOwn(control) || uproots) {
 					return true
 				}
 				continue
@@ -91,7 +91,10 @@ func (t Translator) touches(controls [][]string, p shell.Part, file catalog.File
 	return false
 }
 
-func (t Translator) isBinary(control []string) bool { return slices.Equal(control, names(t.Binary)) }
+// isOwn tells the guard's other files from a host's, whose folder is the host's alone.
+func (t Translator) isOwn(control []string) bool {
+	return slices.ContainsFunc(t.Own, func(own string) bool { return slices.Equal(control, names(own)) })
+}
 
 // names cuts a path into names, in lower case because some disks ignore it. The first of an absolute one is "".
 func names(file string) []string {

@@ -5,6 +5,7 @@ package toolcall
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -22,7 +23,7 @@ import (
 type Translator struct {
 	shell.Analyzer
 	host.Options
-	Binary string // the hook's own program, without links
+	Own []string // the guard's other files, such as the hook's program, without links
 }
 
 // Select applies the guard's options to the parts of a call. With Only, none may be left.
@@ -52,11 +53,33 @@ func Denial(rule, hint string) *action.Ruling {
 
 // Parts returns all that a call would do. A relative c.Dir starts at root.
 // A hook judges what Select leaves of them, and what Tampering finds.
-func (t Translator) Parts(c host.Call, root string) (parts []shell.Part) {
+func (t Translator) Parts(c host.Call, root string) []shell.Part {
 	if !filepath.IsAbs(c.Dir) {
 		c.Dir = filepath.Join(root, c.Dir)
 	}
 	c.Dir = operator.Resolve(c.Dir)
+	parts, given := t.translate(c), circumstances(c)
+	for i := range parts {
+		parts[i].Action.Given = append(parts[i].Action.Given, given...)
+	}
+	return parts
+}
+
+// circumstances are what an approval must bind besides the action.
+func circumstances(c host.Call) (given []action.Given) {
+	if c.Text != "" {
+		given = append(given, action.Given{Label: "folder", Text: c.Dir}, action.Given{Label: "text", Text: c.Text})
+	}
+	for _, argument := range c.Arguments {
+		given = append(given, action.Given{Label: "argument " + argument.Name, Text: fmt.Sprintf("%q", argument.Values)})
+	}
+	for _, address := range c.URLs {
+		given = append(given, action.Given{Label: "address", Text: address})
+	}
+	return given
+}
+
+func (t Translator) translate(c host.Call) (parts []shell.Part) {
 	switch c.Kind {
 	case host.Shell:
 		return t.Text(c.Text, c.Dir)
