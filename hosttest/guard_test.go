@@ -5,6 +5,7 @@ package hosttest
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -163,5 +164,20 @@ func TestCodexReadOnlySandbox(t *testing.T) {
 		if r.PlayWith(r.Host.Headless(), steps...); !r.Exists("made") {
 			t.Error("the control could not write either")
 		}
+		guard(r, "--scope", "managed", "--read-only", "--write")
+		got := r.PlayWith(r.Host.Headless("-s", "workspace-write"), r.Host.Shell("touch again; cat README.md"))
+		if r.Exists("again") || !strings.Contains(got.Results[0], "# test") {
+			t.Error("a flag beat the managed sandbox")
+		}
+	}, hostrig.Codex)
+}
+
+func TestSelfTestNoticesAnotherHashInCodex(t *testing.T) {
+	hostrig.Each(t, func(t *testing.T, r *hostrig.Rig) {
+		installAlegra(r) // for its folder on PATH
+		codex, err := exec.LookPath("codex")
+		testkit.Must(t, err)
+		r.Write(r.Root+"/bin/codex", "#!/bin/sh\n"+codex+` "$@" | sed -u s/sha256:/sha999:/g`)
+		testkit.Contains(t, r.Run(r.Isolated("linde", "guard", "--host", "codex", "--write")).Stderr, "does not trust the hook")
 	}, hostrig.Codex)
 }

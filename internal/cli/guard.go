@@ -156,6 +156,9 @@ func installGuard(cmd *cobra.Command, g *host.Guard) error {
 	if g.Scope == host.Project {
 		display.Say(stderr, "note: the hook names this machine's paths, so each person who shares the file must run `%s`", g.Again)
 	}
+	if g.Scope == host.Managed {
+		display.Say(stderr, "note: every user must be able to run %s, and none to change it", g.Command[0])
+	}
 	if err := errors.Join(g.Current(), g.SelfTest(cmd.Context())); err != nil {
 		return fmt.Errorf("the self-test failed: %w", err)
 	}

@@ -149,7 +149,7 @@ func jsonFile(path string, check func(string) error, edits ...settings.Edit) fil
 // accepting returns the check for a host that ignores a JSON file with any other extra.
 func accepting(byteOrderMark, comments bool) func(string) error {
 	return func(text string) error {
-		found := ""
+		var found string
 		switch hasMark, hasComments, hasCommas := (settings.JSON{}).Extras(text); {
 		case hasMark && !byteOrderMark:
 			found = "a byte order mark"
