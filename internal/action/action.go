@@ -14,21 +14,22 @@ type Kind string
 
 // The capabilities.
 const (
-	Start       Kind = "task.start"      // start a confined task; Command is its first process
-	Exec        Kind = "process.exec"    // run Command
-	Input       Kind = "process.input"   // send text to a running shell or interpreter
-	ReadFile    Kind = "file.read"       // Resolved is an absolute path, as for every file kind
-	CreateFile  Kind = "file.create"     // make a file that does not exist
-	WriteFile   Kind = "file.write"      // change a file, or whatever is beneath a folder
-	ReplaceFile Kind = "file.replace"    // put new content in place of a file's
-	RemoveFile  Kind = "file.remove"     // delete a file
-	Plant       Kind = "file.plant"      // leave a file that would run later, outside the sandbox
-	Restore     Kind = "file.restore"    // bring a file back from quarantine or from a stage
-	PassEnv     Kind = "env.pass"        // Target is the variable's name
-	Connect     Kind = "network.connect" // Target is a canonical host name or address
-	Publish     Kind = "network.publish" // open a port of the sandbox on the host's loopback
-	Request     Kind = "http.request"    // one HTTP request to Target that uses a secret
-	CallTool    Kind = "mcp.call"        // Target is "server/tool"; Command is its CLI spelling
+	Start       Kind = "task.start"       // start a confined task; Command is its first process
+	Exec        Kind = "process.exec"     // run Command
+	Input       Kind = "process.input"    // send text to a running shell or interpreter
+	ReadFile    Kind = "file.read"        // Resolved is an absolute path, as for every file kind
+	CreateFile  Kind = "file.create"      // make a file that does not exist
+	WriteFile   Kind = "file.write"       // change a file, or whatever is beneath a folder
+	ReplaceFile Kind = "file.replace"     // put new content in place of a file's
+	RemoveFile  Kind = "file.remove"      // delete a file
+	Plant       Kind = "file.plant"       // leave a file that would run later, outside the sandbox
+	Restore     Kind = "file.restore"     // bring a file back from quarantine or from a stage
+	Instruct    Kind = "instruction.load" // give a model the text of the file Target
+	PassEnv     Kind = "env.pass"         // Target is the variable's name
+	Connect     Kind = "network.connect"  // Target is a canonical host name or address
+	Publish     Kind = "network.publish"  // open a port of the sandbox on the host's loopback
+	Request     Kind = "http.request"     // one HTTP request to Target that uses a secret
+	CallTool    Kind = "mcp.call"         // Target is "server/tool"; Command is its CLI spelling
 )
 
 // An Action is one thing that an agent asks for, with its target resolved.

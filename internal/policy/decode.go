@@ -95,6 +95,8 @@ func (d *decoder) section(n *node) {
 			d.fail(n, "a repository cannot set %s: the operator owns that list", n.name)
 		case n.name == "secrets":
 			d.secrets(n)
+		case n.name == "instructions":
+			d.instructions(n)
 		default:
 			d.fail(n, "this version of linde cannot enforce %s, so it does not accept the key", n.name)
 		}

@@ -30,6 +30,8 @@ type layer struct {
 
 	secrets []setting[Secret]
 
+	instructions *list[InstructionFile]
+
 	approved []setting[Reach]
 
 	time                                   *setting[time.Duration]

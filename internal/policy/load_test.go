@@ -55,7 +55,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		"limits.memory = '8'":                  "not a size",
 		"limits.processes = 0":                 "from 1",
 		"[tools.a]":                            "cannot enforce tools",
-		"[instructions]":                       "cannot enforce instructions",
+		"instructions.file = []":               `did you mean "instructions.files"?`,
 		secret:                                 ":1: secrets.a needs scope",
 		secret + "scope = ['GET']":             ":4: secrets.a.scope",
 		secret + "scopes = ['/a']":             `did you mean "scope"?`,

@@ -34,6 +34,7 @@ func (p *Policy) settle() *settlement {
 		}
 	}
 	s.workspace()
+	s.instructions()
 	s.limits()
 	return s
 }

@@ -113,6 +113,11 @@ func (o object) launch(l *Launch) object {
 		o = append(o.separate(), '{')
 		o = append(o.text("requested", d.Requested).text("effective", d.Effective).text("reason", d.Reason).rule(d.Rule), '}')
 	}
+	o = append(append(o, ']').optionalText("trust", l.Trust).key("instructions"), '[')
+	for _, i := range l.Instructions {
+		o = append(o.separate(), '{')
+		o = append(o.text("origin", i.Origin).text("name", i.Name).text("digest", i.Digest).text("status", i.Status), '}')
+	}
 	return append(o, ']', '}')
 }
 

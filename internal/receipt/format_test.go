@@ -69,7 +69,7 @@ func FuzzReceiptRoundTrip(f *testing.F) {
 			return &Receipt{
 				formatVersion, 1, when, Ended, 2, 3, action.Failed, []string{s, s},
 				Subject{s, action.Surface(s), s, s, s, action.Exec, s, s, action.Read, action.Ask, rule, s, s, s, s, s, s, s},
-				&Launch{s, s, s, []Difference{{s, s, s, rule}, {}}}, new(0), s, s, 4, 5, when,
+				&Launch{s, s, s, []Difference{{s, s, s, rule}, {}}, Provenance{s, []Instruction{{s, s, s, s}}}}, new(0), s, s, 4, 5, when,
 			}
 		}
 		line := build(text).AppendJSON(nil)

@@ -25,11 +25,12 @@ var ErrEnded = errors.New("the task has ended")
 
 // A Log takes one task's receipts. It is safe for concurrent use.
 type Log struct {
-	store     *Store
-	shared    bool
-	common    Subject
-	launch    Launch
-	syncStore func() error
+	store      *Store
+	shared     bool
+	common     Subject
+	launch     Launch
+	provenance func() Provenance
+	syncStore  func() error
 
 	mu      sync.Mutex
 	file    *os.File // unless shared, locked for as long as the task runs
@@ -48,7 +49,7 @@ func Open(state string, task Task) (*Log, error) {
 	if err != nil {
 		return nil, cannotWrite(err)
 	}
-	l := &Log{store: store, shared: task.Session != "", launch: redactLaunch(task.Launch)}
+	l := &Log{store: store, shared: task.Session != "", launch: redactLaunch(task.Launch), provenance: task.Provenance}
 	l.syncStore = sync.OnceValue(l.syncRest)
 	if err := l.begin(task); err != nil {
 		l.release()
@@ -204,6 +205,9 @@ func (l *Log) write(r *Receipt, subject string) (err error) {
 	line.ArtifactRefs = append([]string{"receipt:" + l.ID() + "/" + strconv.FormatInt(r.Offset, 10)}, r.ArtifactRefs...)
 	if r.Offset == 0 {
 		line.Launch = &l.launch
+	}
+	if line.Launch != nil && l.provenance != nil {
+		l.launch.Provenance = redactProvenance(l.provenance())
 	}
 	l.buffer = l.key.closeLine(l.buffer[:0].receipt(&line, subject))
 	if err := writeLine(l.file, l.buffer, r.Offset); err != nil {

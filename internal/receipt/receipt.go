@@ -88,6 +88,21 @@ type Launch struct {
 	Backend       string       `json:"sandbox"`
 	SkippedPolicy string       `json:"skipped_policy"` // the repository's file, if the operator went on without it
 	Narrowed      []Difference `json:"narrowed"`
+	Provenance
+}
+
+// Provenance is how far the repository was trusted, and what a model was told.
+type Provenance struct {
+	Trust        string        `json:"trust"`
+	Instructions []Instruction `json:"instructions"`
+}
+
+// An Instruction is one source of text for a model.
+type Instruction struct {
+	Origin string `json:"origin"`
+	Name   string `json:"name"`
+	Digest string `json:"digest"`
+	Status string `json:"status"` // loaded, rejected, or only present for the program to read
 }
 
 // A Difference is one request that the effective policy does not grant as it was made.
@@ -109,6 +124,10 @@ type Task struct {
 	Policy           []byte // the effective policy's document
 	RepositoryDigest string
 	Launch           Launch
+
+	// Provenance is asked only for a line that has a Launch, so a hook call
+	// that joins a log reads no file for it.
+	Provenance func() Provenance
 }
 
 // A Decision is an action and the answer to it.

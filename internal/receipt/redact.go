@@ -109,6 +109,23 @@ func redactLaunch(l Launch) Launch {
 	return l
 }
 
+func redactProvenance(p Provenance) Provenance {
+	all := p.Instructions
+	p.Instructions = nil
+	for _, i := range all[:min(len(all), maxItems)] {
+		i.Name = redact(i.Name)
+		p.Instructions = append(p.Instructions, i)
+	}
+	if len(all) > maxItems {
+		rest := digestOf(fmt.Appendf(nil, "%q", all[maxItems:]))
+		p.Instructions = append(p.Instructions, Instruction{Name: fmt.Sprintf("%d more", len(all)-maxItems), Digest: rest})
+	}
+	return p
+}
+
+// Redact returns text as a receipt would keep it: cut, and with no credentials in its URLs.
+func Redact(text string) string { return redact(text) }
+
 // addOutcome adds o to a line that may stand for several.
 func (r *Receipt) addOutcome(o Outcome) {
 	r.Count++

@@ -25,6 +25,8 @@ type Session struct {
 	Dirs      operator.Dirs
 	Workspace *workspace.Workspace
 	Policy    *policy.Policy
+
+	provenance provenance
 }
 
 // Load finds the workspace and reads the policy. It starts and writes nothing.
@@ -85,6 +87,7 @@ func (s *Session) Join(surface action.Surface, id string) (*mediator.Mediator, e
 		Policy:           s.Policy.Document(),
 		RepositoryDigest: s.Workspace.Digest(),
 		Launch:           s.launch(),
+		Provenance:       s.recordProvenance,
 	})
 	if err != nil {
 		return nil, err

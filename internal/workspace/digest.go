@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"sort"
 	"strings"
+	"syscall"
 )
 
 // Bounds on the special files of one workspace, folders included.
@@ -27,58 +29,92 @@ type SpecialFile struct {
 	Err     error  // why it cannot be read: it leads out, is too large, or is no regular file
 }
 
-// SpecialFiles returns the special files at the root, in a fixed order. It
-// looks each name up as its reader would, and walks only the listed folders.
-// Past the bounds it returns what it has, and an error.
+// SpecialFiles is SpecialFilesIn for the root, as it was at the first call.
 func (w *Workspace) SpecialFiles() ([]SpecialFile, error) {
 	if w.root == nil {
 		return nil, nil
 	}
-	list := specialList{workspace: w}
+	return w.rootSpecials()
+}
+
+// SpecialFilesIn returns the special files of one folder, in a fixed order. It
+// looks each name up as its reader would, and walks only the listed folders.
+// Past the bounds it returns what it has, and an error.
+func (w *Workspace) SpecialFilesIn(folder string) ([]SpecialFile, error) {
+	list := specialList{workspace: w, depth: strings.Count(folder, "/")}
 	absent := ""
 	for _, special := range Specials {
 		top, _, _ := strings.Cut(special.Path, "/")
 		if top == absent {
 			continue
 		}
-		if _, err := w.root.Lstat(top); err != nil {
+		if _, err := w.root.Lstat(path.Join(folder, top)); err != nil {
 			absent = top
-		} else if err := list.add(strings.TrimSuffix(special.Path, "/"), special); err != nil {
+		} else if err := list.add(path.Join(folder, special.Path), special); err != nil {
 			return list.files, err
 		}
 	}
 	return list.files, nil
 }
 
+// SpecialFilesAt is SpecialFilesIn for one kind of file.
+func (w *Workspace) SpecialFilesAt(folder string, special Special) ([]SpecialFile, error) {
+	list := specialList{workspace: w, depth: strings.Count(folder, "/")}
+	err := list.add(path.Join(folder, special.Path), special)
+	return list.files, err
+}
+
+// ReadSpecial returns a file as SpecialFilesIn lists it, and its content.
+func (w *Workspace) ReadSpecial(name string) (SpecialFile, []byte) {
+	content, err := w.ReadFile(name)
+	if err == nil {
+		return SpecialFile{Name: name, Digest: DigestOf(content)}, content
+	}
+	target, _ := w.root.Readlink(name)
+	standIn := []byte("unread\x00" + target)
+	if info, err := w.root.Stat(name); err == nil {
+		standIn = fmt.Append(standIn, info.Size())
+	}
+	return SpecialFile{Name: name, Digest: DigestOf(standIn), Err: err}, nil
+}
+
+// StartFolders returns the folders from the root, ".", down to the one that
+// Find was given. A host started there loads the special files of each.
+func (w *Workspace) StartFolders() (folders []string) {
+	if w.root == nil {
+		return nil
+	}
+	for folder := w.start; folder != "."; folder = path.Dir(folder) {
+		folders = append(folders, folder)
+	}
+	folders = append(folders, ".")
+	slices.Reverse(folders)
+	return folders
+}
+
 type specialList struct {
 	workspace      *Workspace
 	files          []SpecialFile
 	visited, bytes int
+	depth          int // of the folder
 }
 
 func (l *specialList) add(name string, special Special) error {
-	if l.visited++; l.visited > MaxSpecialFiles || l.bytes > MaxSpecialBytes || strings.Count(name, "/") > maxSpecialDepth {
+	if l.visited++; l.visited > MaxSpecialFiles || l.bytes > MaxSpecialBytes || strings.Count(name, "/") > l.depth+maxSpecialDepth {
 		return fmt.Errorf("%s: more than %d instruction and config files, %d MiB of them, or %d folders deep",
 			special.Path, MaxSpecialFiles, MaxSpecialBytes>>20, maxSpecialDepth)
 	}
-	root := l.workspace.root
-	info, err := root.Stat(name)
-	if errors.Is(err, fs.ErrNotExist) {
+	info, err := l.workspace.root.Stat(name)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
 	}
 	if err == nil && info.IsDir() {
 		return l.addFolder(name, special)
 	}
-	content, err := l.workspace.ReadFile(name)
-	if err != nil {
-		target, _ := root.Readlink(name)
-		content = []byte("unread\x00" + target)
-		if info != nil {
-			content = fmt.Append(content, info.Size())
-		}
-	}
+	file, content := l.workspace.ReadSpecial(name)
+	file.Special = special
 	l.bytes += len(content)
-	l.files = append(l.files, SpecialFile{Name: name, Special: special, Digest: digestOf(content), Err: err})
+	l.files = append(l.files, file)
 	return nil
 }
 
@@ -112,10 +148,11 @@ func (w *Workspace) Digest() string {
 	if err != nil {
 		text = append(text, "incomplete\n"...)
 	}
-	return digestOf(text)
+	return DigestOf(text)
 }
 
-func digestOf(content []byte) string {
+// DigestOf returns "sha256:" and the hash of content.
+func DigestOf(content []byte) string {
 	sum := sha256.Sum256(content)
 	return "sha256:" + hex.EncodeToString(sum[:])
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"syscall"
 )
 
@@ -39,6 +40,43 @@ func ReadIn(root *os.Root, name string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
+	return readAll(file, info, name)
+}
+
+// ReadExactly is ReadFile for a name that was judged with its links resolved.
+// It fails if any part of the name is a link, even one swapped in during the call.
+func (w *Workspace) ReadExactly(name string) ([]byte, error) {
+	root := w.root
+	for rest := name; ; {
+		part, below, more := strings.Cut(rest, "/")
+		named, err := root.Lstat(part)
+		if err != nil {
+			return nil, err
+		}
+		if !more {
+			file, info, err := open(root, part)
+			if err != nil {
+				return nil, err
+			}
+			defer file.Close()
+			if !os.SameFile(named, info) {
+				break
+			}
+			return readAll(file, info, name)
+		}
+		if root, err = root.OpenRoot(part + "/."); err != nil {
+			return nil, err
+		}
+		defer root.Close()
+		if info, err := root.Stat("."); err != nil || !os.SameFile(named, info) {
+			break
+		}
+		rest = below
+	}
+	return nil, &fs.PathError{Op: "open", Path: name, Err: ErrNotRegular}
+}
+
+func readAll(file *os.File, info fs.FileInfo, name string) ([]byte, error) {
 	if info.Size() <= MaxFileSize {
 		content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 		if _, err := content.ReadFrom(io.LimitReader(file, MaxFileSize+1)); err != nil {

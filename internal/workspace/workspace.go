@@ -8,7 +8,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+	"sync"
 
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/operator"
@@ -27,8 +29,10 @@ type Workspace struct {
 	// find its repository in a sandbox then.
 	Unfollowed error
 
-	root  *os.Root
-	index *Index
+	root         *os.Root
+	index        *Index
+	start        string // the folder that Find was given, slash-separated, from Root
+	rootSpecials func() ([]SpecialFile, error)
 }
 
 // Find returns the workspace that dir lies in: the top of its git working tree,
@@ -50,6 +54,8 @@ func Find(dir string, dirs operator.Dirs) (*Workspace, error) {
 		return nil, fmt.Errorf("opening the workspace: %w", err)
 	}
 	w.Main = w.Root
+	w.start = path.Join(".", filepath.ToSlash(dir[len(w.Root):]))
+	w.rootSpecials = sync.OnceValues(func() ([]SpecialFile, error) { return w.SpecialFilesIn(".") })
 	if repository, err := RepositoryAt(w.Root); err != nil {
 		w.Unfollowed = err
 	} else if repository.GitDir != "" && unfit(repository.CommonDir, dirs) == "" {

@@ -1,0 +1,168 @@
+package instruction
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/policy"
+	"linde.example/linde/internal/workspace"
+)
+
+// Limits on what a repository can put before a model.
+const (
+	maxRepositoryText = 1 << 20 // in all; about as much as a model's whole context
+	maxImportDepth    = 5
+	maxImports        = 1000 // names tried, in one file
+)
+
+// Load returns a host's instructions. A file of the operator's that cannot be
+// read is an error. Nothing in the repository is: what is wrong there is rejected.
+func Load(w *workspace.Workspace, p *policy.Policy, host Host) (Set, error) {
+	l := loader{Screen: NewScreen(w, p), host: host, seen: map[string]bool{}}
+	note := strings.TrimSpace(preamble + "\n" + host.Runtime)
+	l.add(Instruction{Origin: Runtime, Name: "linde", Digest: workspace.DigestOf([]byte(note)), Text: note})
+	for _, file := range p.Instructions() {
+		if err := l.addListed(Origin(file.Rule.Layer), file); err != nil {
+			return Set{}, action.WithHint(fmt.Errorf("%s:%d: %w", file.Rule.File, file.Rule.Line, err),
+				"correct that file, or remove it from instructions.files")
+		}
+	}
+	for _, name := range host.User {
+		if err := l.addListed(User, p.InstructionFile(name, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return Set{}, err
+		}
+	}
+	for _, folder := range w.StartFolders() {
+		l.addFolder(folder)
+	}
+	slices.SortStableFunc(l.set.Loaded, func(a, b Instruction) int {
+		return slices.Index(ranks(), a.Origin) - slices.Index(ranks(), b.Origin)
+	})
+	return l.set, nil
+}
+
+type loader struct {
+	*Screen
+	host Host
+	set  Set
+	seen map[string]bool // names in the repository, and digests loaded from it
+	size int
+}
+
+func (l *loader) add(i Instruction) {
+	if i.Why == "" {
+		l.set.Loaded = append(l.set.Loaded, i)
+	} else {
+		i.Text = ""
+		l.set.Rejected = append(l.set.Rejected, i)
+	}
+}
+
+func (l *loader) addListed(origin Origin, file policy.InstructionFile) error {
+	i, err := ReadListed(origin, file)
+	if err == nil {
+		l.add(i)
+	}
+	return err
+}
+
+// ReadListed reads one of the operator's files, unless the repository could have written it.
+func ReadListed(origin Origin, file policy.InstructionFile) (Instruction, error) {
+	i := Instruction{Origin: origin, Name: file.Name, Path: file.Path}
+	if file.Exposed {
+		i.Why = "is listed as the operator's, but the repository chooses its text"
+		return i, nil
+	}
+	root, err := os.OpenRoot(filepath.Dir(file.Path))
+	if err != nil {
+		return i, fmt.Errorf("cannot read the instructions %s: %w", file.Name, err)
+	}
+	defer root.Close()
+	content, err := workspace.ReadIn(root, filepath.Base(file.Path))
+	if err != nil {
+		return i, fmt.Errorf("cannot read the instructions %s: %w", file.Name, err)
+	}
+	i.Digest = workspace.DigestOf(content)
+	if i.Text, err = plain(content); err != nil {
+		return i, fmt.Errorf("%s %w", file.Name, err)
+	}
+	return i, nil
+}
+
+func (l *loader) addFolder(folder string) {
+	for _, group := range l.host.Files {
+		found := false
+		for _, entry := range group {
+			files, err := l.workspace.SpecialFilesAt(folder, workspace.Special{Path: entry})
+			for _, file := range files {
+				if !strings.HasSuffix(entry, "/") || isMarkdown(file.Name) || file.Err != nil {
+					found = true
+					l.addFile(file.Name, 0)
+				}
+			}
+			if err != nil {
+				name := path.Join(folder, entry)
+				l.add(Instruction{Origin: Repository, Name: name, Path: filepath.Join(l.workspace.Root, name), Why: "was not read to its end: " + err.Error()})
+			}
+		}
+		if found {
+			return
+		}
+	}
+}
+
+func (l *loader) addFile(name string, depth int) {
+	if l.seen[name] {
+		return
+	}
+	l.seen[name] = true
+	i := l.Read(name)
+	if i.Why == "" && l.seen[i.Digest] { // CLAUDE.md is often a link to AGENTS.md
+		return
+	}
+	if i.Why == "" && l.size+len(i.Text) > maxRepositoryText {
+		i.Why = fmt.Sprintf("would take the repository's instructions past %d MiB", maxRepositoryText>>20)
+	}
+	if l.add(i); i.Why != "" {
+		return
+	}
+	l.seen[i.Digest] = true
+	l.size += len(i.Text)
+	if !l.host.Imports || depth == maxImportDepth {
+		return
+	}
+	for _, target := range imports(i.Text) {
+		// Most words with an @ name no file. One outside the workspace stays a word too.
+		if target = path.Join(path.Dir(name), target); filepath.IsLocal(target) && isFile(filepath.Join(l.workspace.Root, target)) {
+			l.addFile(target, depth+1)
+		}
+	}
+}
+
+// imports returns the relative paths that follow an @, outside blocks of code.
+func imports(text string) (targets []string) {
+	inCode := false
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(strings.TrimSpace(line), "```") {
+			inCode = !inCode
+		}
+		for word := range strings.FieldsSeq(line) {
+			if target, ok := strings.CutPrefix(word, "@"); ok && !inCode && !path.IsAbs(target) && len(targets) < maxImports {
+				targets = append(targets, strings.TrimRight(target, ".,;:)"))
+			}
+		}
+	}
+	return targets
+}
+
+func isFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular()
+}
