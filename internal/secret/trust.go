@@ -45,6 +45,11 @@ type Bundle struct {
 	Variables []string
 }
 
+// TrustVariables names every variable by which an operator chooses certificate authorities.
+func TrustVariables() []string {
+	return append(slices.Clip(bundleVariables), nodeVariable, "SSL_CERT_DIR")
+}
+
 // LoadTrust reads the operator's settings now, before a task could change them,
 // and parses no certificate. Unless the
 // task has secrets or the operator has such settings, it reads no file.
@@ -82,7 +87,6 @@ func LoadTrust(outside Outside, hasSecrets bool) (*Trust, error) {
 	return t, nil
 }
 
-// add reads a file of certificates, or a folder of them.
 // add reads a file of certificates, or a folder of them.
 func (t *Trust) add(path string) error {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {

@@ -19,6 +19,9 @@ func (t *task) brokerSecrets() error {
 			Name: s.Name, From: secret.Source(s.From), Env: s.Env, Hosts: s.Hosts, Scope: s.Scope, TTL: s.TTL, Rule: s.Rule,
 		})
 	}
+	if len(specs) == 0 && t.passSystemTrust() {
+		return nil
+	}
 	outside := secret.Outside{Environ: os.Environ()}
 	trust, err := secret.LoadTrust(outside, len(specs) > 0)
 	if err != nil {
