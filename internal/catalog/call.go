@@ -24,6 +24,23 @@ type Call struct {
 	Site  Site
 
 	Aliases []Definition // the Defines of earlier calls
+
+	// Process, if set, stands behind an empty Dir and beneath Env. Most calls need neither.
+	Process Process
+}
+
+// A Process is one that is about to make a call. Asking it anything is costly.
+type Process interface {
+	Dir() (string, error)
+	Environ() []string
+}
+
+// WorkDir returns the folder in which the call runs, or "" if that is unknown.
+func (c Call) WorkDir() string {
+	if c.Dir == "" && c.Site == Here && c.Process != nil {
+		c.Dir, _ = c.Process.Dir() // a folder that is gone is an unknown one
+	}
+	return c.Dir
 }
 
 // A Definition is a subcommand that a user has made: Program Name means Program Text.
@@ -103,6 +120,9 @@ func (c Call) Getenv(name string) (value string, ok bool) {
 		if n, value, _ := strings.Cut(entry, "="); n == name {
 			return value, true
 		}
+	}
+	if c.Process != nil {
+		return Call{Env: c.Process.Environ()}.Getenv(name)
 	}
 	return "", false
 }

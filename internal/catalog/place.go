@@ -58,7 +58,7 @@ func bounded(name string) string {
 // The result starts with Unknown if its beginning is not known.
 func (p *Place) locate(call Call, name string, follow bool) string {
 	if name = bounded(name); !path.IsAbs(name) && !filepath.IsAbs(name) && !strings.HasPrefix(name, Unknown) {
-		name = cmp.Or(bounded(call.Dir), Unknown) + "/" + name
+		name = cmp.Or(bounded(call.WorkDir()), Unknown) + "/" + name
 	}
 	if rest, ok := strings.CutPrefix(name, Unknown); ok {
 		return Unknown + cleanTail(rest)

@@ -94,6 +94,9 @@ func (l *line) use(role Role, path string) {
 	if path == "" || path == "-" && role != Removes && role != Destroys {
 		return
 	}
+	if role == Reads && l.place.Throwaway {
+		return // the sandbox decides what can be read
+	}
 	outcome, file := l.place.Judge(l.call, role, path)
 	if l.call.Site == Here {
 		l.result.Files = append(l.result.Files, file)

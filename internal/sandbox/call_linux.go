@@ -89,7 +89,7 @@ func (s *Sandbox) dispatch(c *Call) {
 		s.spec.OnListen(c)
 		return
 	case (c.number == unix.SYS_EXECVE || c.number == unix.SYS_EXECVEAT) && s.spec.OnExec != nil:
-		if exec, errno := readExec(c); errno != 0 {
+		if exec, errno := s.readExec(c); errno != 0 {
 			c.Fail(errno)
 		} else {
 			s.spec.OnExec(exec)

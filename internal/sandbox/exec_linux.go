@@ -25,11 +25,12 @@ type Exec struct {
 	Resolved string // absolute, with no link
 	Argv     []string
 	envp     uint64
+	env      []string
 	memory   memory
 }
 
 // readExec copies an exec's arguments, or returns the error that the caller gets instead.
-func readExec(c *Call) (*Exec, syscall.Errno) {
+func (s *Sandbox) readExec(c *Call) (*Exec, syscall.Errno) {
 	dir, args := unix.AT_FDCWD, c.args[:]
 	if c.number == unix.SYS_EXECVEAT {
 		dir, args = c.Argument(0), c.args[1:]
@@ -40,7 +41,7 @@ func readExec(c *Call) (*Exec, syscall.Errno) {
 		return nil, errno
 	}
 	var err error
-	if e.Resolved, err = e.resolve(dir, e.Path); err != nil {
+	if e.Resolved, err = s.resolveProgram(c, dir, e.Path); err != nil {
 		if errno, ok := errors.AsType[syscall.Errno](err); ok {
 			return nil, errno
 		}
@@ -52,8 +53,10 @@ func readExec(c *Call) (*Exec, syscall.Errno) {
 
 // Environ returns the environment that the program would get.
 func (e *Exec) Environ() []string {
-	env, _ := e.memory.strings(e.envp)
-	return env
+	if e.env == nil {
+		e.env, _ = e.memory.strings(e.envp)
+	}
+	return e.env
 }
 
 // Dir returns the caller's working folder.

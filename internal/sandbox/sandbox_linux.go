@@ -49,6 +49,7 @@ type Sandbox struct {
 	groups   []*cgroup
 	signals  chan os.Signal
 	notified sync.WaitGroup
+	programs map[string]string // see resolveProgram
 
 	mu       sync.Mutex // one request at a time
 	requests wire

@@ -30,8 +30,12 @@ func (a Analyzer) Started(call catalog.Call) ([]Part, catalog.Result) {
 		if run.Site == catalog.Here && (run.Language == "shell" || run.Language == "" && name != "find") {
 			continue
 		}
+		if run.Site == catalog.Here && run.Script == "-" {
+			continue
+		}
 		before := len(in.parts)
 		only := result
+		run.Dir = run.WorkDir()
 		only.Runs = []catalog.Run{run}
 		in.follow(name, mapped(call.Argv, foreign), only, in.environment(call), streams{input: foreign(call.Stdin)})
 		if run.Site == catalog.Here {
@@ -48,7 +52,10 @@ func (a Analyzer) Started(call catalog.Call) ([]Part, catalog.Result) {
 }
 
 func (in *interp) environment(call catalog.Call) world {
-	w := in.login(foreign(call.Dir))
+	w := in.login(foreign(call.WorkDir()))
+	if call.Process != nil {
+		call.Env = slices.Concat(call.Process.Environ(), call.Env)
+	}
 	for _, entry := range call.Env {
 		name, value, _ := strings.Cut(foreign(entry), "=")
 		w.scope.names[name] = binding{items: []string{value}, exported: true}

@@ -220,8 +220,7 @@ func (c *execCheck) refuse(r *request, err error) {
 func (c *execCheck) analyze(r *request, input string) {
 	analyzer := c.analyzer
 	analyzer.Place = seenBy(r.Call, *analyzer.Place)
-	call := catalog.Call{Env: r.Environ(), Stdin: input}
-	call.Dir, _ = r.Dir() // a folder that is gone is an unknown one
+	call := catalog.Call{Process: r.Exec, Stdin: input}
 	r.parts, r.result = nil, catalog.Result{}
 	for i, argv := range c.readings(r.Exec) {
 		call.Argv = argv

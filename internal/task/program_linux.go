@@ -65,22 +65,13 @@ func (c *execCheck) through(e *sandbox.Exec, path, resolved string, args []strin
 	return nil
 }
 
-func multicall(program string) bool {
-	return slices.Contains([]string{"git", "busybox", "toybox", "coreutils"}, filepath.Base(program))
+// installed reports whether path is among the system's programs or the toolchains.
+func (c *execCheck) installed(path string) bool {
+	return c.box.ReadOnly(path) && !operator.Within(c.session.Workspace.Root, path)
 }
 
-// installed reports whether path lies among the system's programs or the toolchains, which no task can change.
-func (c *execCheck) installed(path string) bool {
-	if path != filepath.Clean(path) || operator.Within(c.session.Workspace.Root, path) {
-		return false
-	}
-	var innermost sandbox.Mount
-	for _, m := range c.spec.Mounts {
-		if len(m.Target) >= len(innermost.Target) && operator.Within(m.Target, path) {
-			innermost = m
-		}
-	}
-	return innermost.Kind == sandbox.Link || innermost.Kind == sandbox.Bind && !innermost.Writable
+func multicall(program string) bool {
+	return slices.Contains([]string{"git", "busybox", "toybox", "coreutils"}, filepath.Base(program))
 }
 
 // shebang returns a script's interpreter and its one argument, or nil.
