@@ -152,6 +152,20 @@ func TestExecCheckAgreesWithCheck(t *testing.T) {
 	}
 }
 
+func TestExecCheckDoesNotJudgeATransportAgain(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.Write("bin/ssh", "#!/bin/sh\ntouch ran\n")
+	const push = `GIT_SSH_COMMAND="$PWD/bin/ssh -q" git push db:shop main`
+	if m.Inside(push); m.Exists("ran") {
+		t.Fatal("the push was not stopped")
+	}
+	m.SetPolicy("[commands]\nallow = [\"git push\"]\n")
+	if r := m.Inside(push); !m.Exists("ran") || strings.Contains(r.Stderr, "linde:") {
+		t.Errorf("%+v", r)
+	}
+}
+
 func TestExecCheckLeavesInputUnread(t *testing.T) {
 	t.Parallel()
 	m := withStandIns(t)

@@ -13,6 +13,7 @@ import (
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/display"
 	"linde.example/linde/internal/hook"
+	"linde.example/linde/internal/learn"
 	"linde.example/linde/internal/mediator"
 	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/session"
@@ -55,6 +56,7 @@ It exits 0 for allow, 1 for deny and 3 for ask.`,
 			if err != nil {
 				return exit(exitCannotStart, err)
 			}
+			warnOfChangedTools(cmd.ErrOrStderr(), s.Dirs, parts)
 			report := judgeParts(s.Policy, append(parts, hook.Refusals(s, parts)...))
 			if asJSON {
 				err = json.NewEncoder(cmd.OutOrStdout()).Encode(report)
@@ -86,6 +88,18 @@ func analyze(analyzer shell.Analyzer, args []string, stdin io.Reader) ([]shell.P
 	}
 	text, err := io.ReadAll(io.LimitReader(stdin, shell.MaxText+1))
 	return analyzer.Text(string(text), dir), err
+}
+
+func warnOfChangedTools(w io.Writer, dirs operator.Dirs, parts []shell.Part) {
+	checked := map[string]bool{}
+	for _, part := range parts {
+		if words := part.Action.Command.Words; len(words) > 0 && !checked[words[0]] {
+			checked[words[0]] = true
+			if err := learn.CheckBinary(dirs, words[0]); err != nil {
+				display.Error(w, err)
+			}
+		}
+	}
 }
 
 // A checkReport has the strictest verdict and the gravest effect of its parts.

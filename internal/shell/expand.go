@@ -213,6 +213,7 @@ func (in *interp) expression(node syntax.Node, w *world, s streams) {
 	if node == nil {
 		return
 	}
+	_, isTest := node.(*syntax.TestClause)
 	count := func(target syntax.ArithmExpr) {
 		if word, ok := target.(*syntax.Word); ok && syntax.ValidName(word.Lit()) {
 			*w = in.assign(*w, word.Lit(), scalar(someNumber), s)
@@ -221,6 +222,9 @@ func (in *interp) expression(node syntax.Node, w *world, s streams) {
 	syntax.Walk(node, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Word:
+			if !isTest {
+				in.falseQuotes(node)
+			}
 			value := in.text(node, w, s)
 			in.subscript(value)
 			if syntax.ValidName(value) {
@@ -240,9 +244,23 @@ func (in *interp) expression(node syntax.Node, w *world, s streams) {
 	})
 }
 
+// falseQuotes notices a command in single quotes where bash gives them no meaning:
+// in arithmetic, and in a ${v:-word} that is itself quoted.
+func (in *interp) falseQuotes(word *syntax.Word) {
+	for _, part := range word.Parts {
+		if quoted, ok := part.(*syntax.SglQuoted); ok && substitutes(quoted.Value) {
+			in.opaque("shell text", "holds a command that its quotes do not stop")
+		}
+	}
+}
+
+func substitutes(text string) bool {
+	return strings.Contains(text, "$(") || strings.Contains(text, "`")
+}
+
 // subscript notices text such as 'a[$(command)]', which bash runs where it expects a name or a number.
 func (in *interp) subscript(value string) {
-	if _, index, ok := strings.Cut(value, "["); ok && (strings.Contains(index, "$(") || strings.Contains(index, "`")) {
+	if _, index, ok := strings.Cut(value, "["); ok && substitutes(index) {
 		in.opaque("an array subscript", "holds a command")
 	}
 }

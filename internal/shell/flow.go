@@ -26,6 +26,14 @@ func (in *interp) script(text string, w world, s streams) []world {
 	if strings.Contains(text, unknown) {
 		in.opaque("shell text", "is put together from values that cannot be known")
 	}
+	if strings.Contains(text, "\r") {
+		// The parser takes a carriage return for a blank. To bash it is a letter,
+		// so no comment starts after it, and a backslash before it joins no lines.
+		if strings.Contains(text, "\\\r\n") {
+			in.script(strings.ReplaceAll(strings.ReplaceAll(text, "\\\r\n", "\n"), "\r\n", "\n"), w, s)
+		}
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "_")
+	}
 	stmts, err := parse(text, syntax.LangBash)
 	if err != nil {
 		// A shell runs the lines before a syntax error, and another dialect may see none.
@@ -46,6 +54,9 @@ func parse(text string, dialect syntax.LangVariant) ([]*syntax.Stmt, error) {
 	for stmt, err := range syntax.NewParser(syntax.Variant(dialect)).StmtsSeq(strings.NewReader(text)) {
 		if failure = errors.Join(failure, err); err == nil {
 			stmts = append(stmts, stmt)
+		}
+		if len(stmts) > maxWork {
+			break // these alone are more than will be followed
 		}
 	}
 	return stmts, failure

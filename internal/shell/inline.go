@@ -109,6 +109,10 @@ func (p *snippet) call(i int) {
 		return
 	}
 	switch {
+	case name == "chdir":
+		if arguments := p.arguments(first); len(arguments) > 0 {
+			p.w.dir = p.w.abs(p.path(arguments[0]))
+		}
 	case p.starts(name, receiver):
 		p.command(name, p.arguments(first))
 	case (name == "eval" || name == "exec" && p.language == "python") && receiver == "":
@@ -212,7 +216,7 @@ func (p *snippet) use(kind action.Kind, role catalog.Role, arguments [][]token) 
 		return
 	}
 	// A computed name is ordinary program logic, unless a whole tree goes.
-	if name := p.path(arguments[0]); role == catalog.Destroys || !strings.Contains(name, unknown) {
+	if name := p.path(arguments[0]); !strings.Contains(p.w.abs(name), unknown) || role == catalog.Destroys && !p.in.childrenSeen() {
 		p.in.file(kind, role, name, p.w)
 	}
 }

@@ -122,6 +122,9 @@ func (e *expansion) fallback(p *syntax.ParamExp, items []string, quoted bool) bo
 	}
 	value := strings.Join(items, " ")
 	word := e.in.text(p.Exp.Word, e.w, e.streams)
+	if quoted && p.Exp.Word != nil {
+		e.in.falseQuotes(p.Exp.Word)
+	}
 	if p.Exp.Word != nil && (quoted && slices.ContainsFunc(p.Exp.Word.Parts, isSingleQuoted) || !quoted && e.split && p.Exp.Word.Lit() != word && strings.ContainsAny(word, defaultSeparators)) {
 		word = unknown // quotes inside the word change how it is read and split
 	}

@@ -111,6 +111,10 @@ func (in *interp) hereDocument(r *syntax.Redirect, w *world, s streams) string {
 		body = r.Hdoc.Lit()
 	} else {
 		body = in.document(r.Hdoc, w, s)
+		// bash joins continued lines before it looks for the end; the parser does not.
+		if in.spend(len(body)/bytesPerStep) && strings.Contains("\n"+strings.ReplaceAll(body, "\t", ""), "\n"+delimiter+"\n") {
+			in.opaque("a here-document", "may end sooner than it seems to")
+		}
 	}
 	if in.spend(len(body)/bytesPerStep) && r.Op == syntax.DashHdoc {
 		body = strings.Join(mapped(strings.Split(body, "\n"), func(line string) string { return strings.TrimLeft(line, "\t") }), "\n")

@@ -41,7 +41,7 @@ func (a Analyzer) Text(text, dir string) []Part {
 		return in.result()
 	}
 	w := in.login(dir)
-	in.leave(w, in.script(foreign(text), w, streams{}))
+	in.leave(w, in.script(foreign(strings.TrimPrefix(text, "\ufeff")), w, streams{}))
 	return in.result()
 }
 

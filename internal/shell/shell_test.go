@@ -67,6 +67,22 @@ func TestCorpus(t *testing.T) {
 	t.Logf("right: %v of %v", right, total)
 }
 
+func TestLineEndsAndMarksHideNothing(t *testing.T) {
+	t.Parallel()
+	analyzer, dir := newAnalyzer(t)
+	for _, text := range []string{
+		"\ufeffgit reset --hard", "if true; then\r\ngit reset --hard\r\nfi\r\n", "git reset \\\r\n--hard", "echo \\\r\ngit reset --hard",
+		"echo a\r#; git reset --hard", "echo a #\\\ngit reset --hard", "echo ''#; git reset --hard", "echo $a#; git reset --hard",
+		"echo $(:)#; git reset --hard", "echo a\\\n#; git reset --hard", "echo \x00\x01\x02; git reset --hard", "echo \xff; git reset --hard",
+		"cat <<X\nX\\\n\ngit reset --hard\nX", "cat <<'X'\na\\\nX\ngit reset --hard\nX", "echo `echo \\`git reset --hard\\``",
+		"echo \"${a:-'$(git reset --hard)'}\"", "cat <<X\n${a:-'$(git reset --hard)'}\nX", "(( a['$(git reset --hard)'] ))", "echo $((git reset --hard) )",
+	} {
+		if parts := analyzer.Text(text, dir); gravest(parts).Default() == action.Allow {
+			t.Errorf("%q:%s", text, describe(parts))
+		}
+	}
+}
+
 func TestRedirectionIsAFileActionInItsRealFolder(t *testing.T) {
 	t.Parallel()
 	analyzer, dir := newAnalyzer(t)

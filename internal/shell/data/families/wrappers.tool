@@ -215,12 +215,14 @@ tool ssh|autossh: read
 
 tool mosh|rsh: remote
   is remote elsewhere flags-first any-flags
+  spawns ssh
   flags --ssh= --port|-p= -l=
   operands text code:shell...
 
 tool pdsh|pssh|parallel-ssh|clush: remote
   why runs a command on other machines
   is remote elsewhere flags-first any-flags
+  spawns ssh
   flags -w= -g= -x= -l= -h= -H= -t= -p= -f= -o= -e=
   operands code:shell...
 

@@ -84,6 +84,7 @@ tool unzip: write
   when -l|-t|-p|-v|-Z: read
 
 tool rsync: read
+  spawns ssh
   is any-flags
   flags --dry-run|-n --list-only --delete|--del --delete-before --delete-during --delete-delay --delete-after --delete-excluded
   flags --remove-source-files --rsh|-e= --rsync-path= --exclude= --include= --filter|-f= --exclude-from=read --include-from=read
@@ -93,11 +94,13 @@ tool rsync: read
   special transfer
 
 tool scp: write
+  spawns ssh
   flags -P= -i= -o= -F= -J= -l= -c= -S=
   special transfer
 
 tool sftp,ftp,lftp,telnet,nc|ncat|netcat,socat: remote
   why can send anything to another machine
+  spawns ssh
   flags -z -w= -e=code:shell -c=
   when -z !-e: read
   when -c=*rm*: opaque

@@ -80,6 +80,7 @@ tool packer
 command fmt,init,fix,plugins: write
 
 tool ansible: remote
+  spawns ssh
   is any-flags elsewhere
   flags --module-name|-m= --args|-a=code:shell --inventory|-i= --user|-u= --limit|-l= --extra-vars|-e= --forks|-f= --check|-C
   flags --become|-b --become-user= --list-hosts --version -h
@@ -89,6 +90,7 @@ tool ansible: remote
     why removes something from every host that matches
 
 tool ansible-playbook,ansible-pull: remote
+  spawns ssh
   is any-flags
   flags --inventory|-i= --user|-u= --limit|-l= --extra-vars|-e= --tags|-t= --skip-tags= --forks|-f= --check|-C --diff|-D
   flags --become|-b --syntax-check --list-hosts --list-tags --list-tasks --version -h
