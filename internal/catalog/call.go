@@ -111,9 +111,6 @@ func (r Result) Spawns(child action.Command) bool {
 	})
 }
 
-// HasSpawns reports whether Spawns is true of any child.
-func (r Result) HasSpawns() bool { return len(r.spawns) > 0 }
-
 // Getenv returns the value that the call gives a variable.
 func (c Call) Getenv(name string) (value string, ok bool) {
 	for _, entry := range slices.Backward(c.Env) {

@@ -88,7 +88,7 @@ func (c *execCheck) needsCare(p shell.Part) bool {
 // readsCode reports whether an interpreter takes its program from stdin. A shell's commands are seen anyway.
 func readsCode(result catalog.Result) bool {
 	return slices.ContainsFunc(result.Runs, func(run catalog.Run) bool {
-		return run.Script == "-" && (run.Language != "shell" || run.Site != catalog.Here)
+		return run.Script == "-" && run.Language != "shell"
 	})
 }
 
@@ -97,14 +97,14 @@ func (c *execCheck) deliberate(r *request) {
 	if job, ok := c.jobOf(r); ok {
 		r.parts = []shell.Part{job}
 	} else {
+		// If the verdict turns on the input, this makes it opaque, and the input worth waiting for.
+		c.analyze(r, catalog.Unknown)
 		var patience time.Duration
 		if slices.ContainsFunc(r.parts, func(p shell.Part) bool { return p.Action.Effect == action.Opaque }) {
 			patience = inputPatience
 		}
 		if input, ok := r.Input(patience); ok {
 			c.analyze(r, input)
-		} else if readsCode(r.result) && r.result.Runs[0].Site != catalog.Here {
-			c.analyze(r, catalog.Unknown)
 		}
 	}
 	c.decide(r)

@@ -22,6 +22,7 @@ command grep: read
   is any-flags
   flags -e= -f=read --open-files-in-pager|-O=?code:shell
 command ls-remote: read
+  spawns ssh
   is any-flags
   flags --upload-pack|--exec=code:shell
 command fsck|fsck-objects: read
@@ -199,6 +200,7 @@ command notes add,append,edit,copy,merge,remove,prune: write
 command push|send-pack|http-push: remote
   is remote
   why updates another repository
+  spawns ssh
   flags --force|-f --force-with-lease=? --force-if-includes --delete|-d --mirror --prune --dry-run|-n --all|--branches --tags
   flags --follow-tags --set-upstream|-u --repo= --push-option|-o= --receive-pack|--exec=code:shell --recurse-submodules=
   flags --verbose|-v --quiet|-q --porcelain --progress --verify --atomic --thin --signed=? --ipv4|-4 --ipv6|-6
@@ -224,9 +226,11 @@ command svn dcommit: remote
 command p4 submit: remote
   is remote
 command fetch|fetch-pack: write
+  spawns ssh
   flags --dry-run --upload-pack=code:shell
   preview --dry-run
 command clone: write
+  spawns ssh
   flags --upload-pack|-u=code:shell --branch|-b= --depth= --origin|-o= --config|-c=
   spawns git checkout
 command remote: read
