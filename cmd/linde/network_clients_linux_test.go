@@ -96,21 +96,29 @@ func TestNetworkRuntimes(t *testing.T) {
 	})
 }
 
-func TestNetworkSSH(t *testing.T) {
-	inNetwork(t, "ssh ssh-keygen /usr/sbin/sshd", func(m *testkit.Machine, n *testkit.Network) {
-		m.Sh("ssh-keygen -qN '' -t ed25519 -f ../host_key; ssh-keygen -qN '' -t ed25519 -f key")
-		if os.Getuid() == 0 {
-			// sshd wants /run/sshd. This mount is in the test network's own namespace.
-			m.Sh("mount -nt tmpfs -o mode=755 none /run; mkdir /run/sshd")
-		}
-		n.TCP("git.example:22", func(conn *net.TCPConn) {
+// serveSSH runs a real sshd, which lets the test's own user in with the key.
+func serveSSH(m *testkit.Machine, n *testkit.Network, publicKey string, addresses ...string) {
+	m.Sh("ssh-keygen -qN '' -t ed25519 -f ../host_key")
+	if os.Getuid() == 0 {
+		// sshd wants /run/sshd. This mount is in the test network's own namespace.
+		m.Sh("mount -nt tmpfs -o mode=755 none /run; mkdir /run/sshd")
+	}
+	for _, address := range addresses {
+		n.TCP(address, func(conn *net.TCPConn) {
 			socket, _ := conn.File()
 			defer socket.Close()
-			server := m.Command("/usr/sbin/sshd", "-i", "-f", "/dev/null", "-h", m.Root+"/host_key", "-oStrictModes=no",
-				"-oPermitUserRC=no", "-oSetEnv=HOME="+m.Home, "-oAuthorizedKeysFile="+m.Path("key.pub"))
-			server.Stdin, server.Stdout = socket, socket
+			server := exec.Command("/usr/sbin/sshd", "-i", "-f", "/dev/null", "-h", m.Root+"/host_key", "-oStrictModes=no",
+				"-oPermitUserRC=no", "-oSetEnv=HOME="+m.Home, "-oAuthorizedKeysFile="+publicKey, "-oAcceptEnv=GIT_PROTOCOL")
+			server.Env, server.Stdin, server.Stdout = []string{}, socket, socket
 			_ = server.Run()
 		})
+	}
+}
+
+func TestNetworkSSH(t *testing.T) {
+	inNetwork(t, "ssh ssh-keygen /usr/sbin/sshd", func(m *testkit.Machine, n *testkit.Network) {
+		m.Sh("ssh-keygen -qN '' -t ed25519 -f key")
+		serveSSH(m, n, m.Path("key.pub"), "git.example:22")
 		ssh := "ssh -F /dev/null -i key -oBatchMode=yes -oStrictHostKeyChecking=no -oUserKnownHostsFile=/dev/null -l " +
 			strings.TrimSpace(m.Sh("id -un")) + " git.example echo logged in"
 		testkit.Contains(t, m.Inside(ssh+" 2>&1", "--allow-host", "git.example").Stdout, "Permission denied", "--allow-host git.example:22")
@@ -118,29 +126,37 @@ func TestNetworkSSH(t *testing.T) {
 	})
 }
 
+// servePostgres starts a real server. Its rules, as in pg_hba.conf, must trust postgres on localhost.
+func servePostgres(m *testkit.Machine, rules, addresses string) {
+	t := m.T
+	servers, _ := filepath.Glob("/usr/lib/postgresql/*/bin")
+	if len(servers) == 0 {
+		testkit.Missing(t, "a PostgreSQL server")
+	}
+	data := testkit.TempDir(t)
+	command := func(program string, args ...string) *exec.Cmd {
+		cmd := m.Command(filepath.Join(servers[0], program), append(args, "-D", data)...)
+		if os.Getuid() == 0 {
+			const nobody = 65534
+			testkit.Must(t, os.Chown(data, nobody, nobody))
+			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+		}
+		return cmd
+	}
+	m.OK(m.Run(command("initdb", "--no-sync", "-U", "postgres", "-A", "trust")))
+	m.Write(data+"/pg_hba.conf", rules)
+	server := command("postgres", "-F", "-k", "", "-h", addresses)
+	testkit.Must(t, server.Start())
+	t.Cleanup(func() { _ = server.Process.Signal(syscall.SIGQUIT); _ = server.Wait() })
+	testkit.Eventually(t, "the server is ready", func() bool {
+		return m.Run(m.Command("psql", "-U", "postgres", "-h", "localhost", "-c", "select 1")).Status == 0
+	})
+}
+
 func TestNetworkPostgres(t *testing.T) {
 	inNetwork(t, "psql", func(m *testkit.Machine, n *testkit.Network) {
-		servers, _ := filepath.Glob("/usr/lib/postgresql/*/bin")
-		if len(servers) == 0 {
-			testkit.Missing(t, "a PostgreSQL server")
-		}
-		data := testkit.TempDir(t)
-		command := func(program string, args ...string) *exec.Cmd {
-			cmd := m.Command(filepath.Join(servers[0], program), append(args, "-D", data)...)
-			if os.Getuid() == 0 {
-				const nobody = 65534
-				testkit.Must(t, os.Chown(data, nobody, nobody))
-				cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
-			}
-			return cmd
-		}
-		m.OK(m.Run(command("initdb", "--no-sync", "-U", "postgres", "-A", "trust")))
-		m.Write(data+"/pg_hba.conf", "host all all all trust\n")
-		server := command("postgres", "-F", "-k", "", "-h", "127.0.0.1,"+n.Address("db.example"))
-		testkit.Must(t, server.Start())
-		defer func() { _ = server.Process.Signal(syscall.SIGQUIT); _ = server.Wait() }()
+		servePostgres(m, "host all all all trust\n", "127.0.0.1,"+n.Address("db.example"))
 		const ask = "psql -U postgres -Atc 'select 6 * 7' -h "
-		testkit.Eventually(t, "the server is ready", func() bool { return m.Run(m.Command("sh", "-c", ask+"localhost")).Status == 0 })
 
 		for _, host := range []string{"localhost", "db.example"} {
 			m.SetPolicy("")

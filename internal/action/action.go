@@ -45,7 +45,7 @@ type Action struct {
 	Private  bool   // Connect: the destination is loopback or otherwise not public
 	Method   string // Request
 	Path     string // Request: normalized, with no query
-	Secret   string // Request: the name of the secret in use
+	Secret   string // Request: the name of the secret in use. Connect: the brokered tool that connects
 	Why      string // completes "<action> …", such as "discards unsaved work"
 	Safer    string // a way to the same end that would be allowed, if there is one
 

@@ -87,6 +87,12 @@ type Result struct {
 	Defines []Definition  // aliases that later calls may use
 	Listed  bool          // the catalog knows the program
 
+	// Unlisted names the flags that the catalog lacks, or that stand before the subcommand that has them.
+	Unlisted []string
+	// StrayAt, if not 0, is how many listed words come before one that stands
+	// where a subcommand would, and that the catalog lacks.
+	StrayAt int
+
 	spawns [][]string
 }
 

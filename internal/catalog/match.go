@@ -68,6 +68,7 @@ const maxForkedWords = 1024
 
 // merge adds another reading of the same call.
 func (r *Result) merge(other Result) {
+	r.Unlisted = append(r.Unlisted, other.Unlisted...)
 	if other.Action.Effect < r.Action.Effect {
 		r.Action, r.Files = other.Action, other.Files
 	}
@@ -124,6 +125,10 @@ func opaqueTool(name, why, safer string) *Command {
 func (l *line) judge(listed bool) {
 	a := &l.result.Action
 	a.Kind, a.Command = action.Exec, l.parsed()
+	l.result.Unlisted = l.unlistedFlags()
+	if l.group && len(l.operands) > 0 {
+		l.result.StrayAt = len(l.path)
+	}
 	outcome, roles := l.outcome(listed)
 	l.set(outcome)
 	if listed && l.previews() {

@@ -159,3 +159,16 @@ func quote(words []string) string {
 	}
 	return strings.Join(quoted, " ")
 }
+
+func (l *line) unlistedFlags() (names []string) {
+	for i := range l.flags {
+		if !l.flags[i].listed {
+			names = append(names, l.flags[i].Names[0])
+		}
+	}
+	for _, f := range l.early {
+		name, _, _ := strings.Cut(l.call.Argv[f.from], "=")
+		names = append(names, name)
+	}
+	return names
+}

@@ -98,7 +98,7 @@ func (d *decoder) section(n *node) {
 		case n.name == "instructions":
 			d.instructions(n)
 		default:
-			d.fail(n, "this version of linde cannot enforce %s, so it does not accept the key", n.name)
+			d.tools(n)
 		}
 	case "shell":
 		d.layer.shell = scalar(d, n, n.name, unstable.Bool, strconv.ParseBool)

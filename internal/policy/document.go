@@ -53,7 +53,7 @@ func (p *Policy) Report() Report {
 			r.Sources = append(r.Sources, Source{Layer: l.name, File: l.file})
 		}
 	}
-	sections := []string{"shell", "effects", "commands", "files", "env", "network", "secrets", "instructions", "limits", approvedKey}
+	sections := []string{"shell", "effects", "commands", "files", "env", "network", "secrets", "tools", "instructions", "limits", approvedKey}
 	place := func(r Request) int {
 		section, _, _ := strings.Cut(r.Key, ".")
 		return slices.Index(sections, section)
@@ -61,6 +61,18 @@ func (p *Policy) Report() Report {
 	r.Rules = slices.Clone(p.settled().requests)
 	slices.SortStableFunc(r.Rules, func(a, b Request) int { return cmp.Compare(place(a), place(b)) })
 	return r
+}
+
+// RuleInForce returns what finds the rule that settled a key, for a refusal to name.
+func (p *Policy) RuleInForce(key string) func() action.Rule {
+	return func() action.Rule {
+		for _, r := range p.settled().requests {
+			if r.Key == key && r.Requested == r.Effective {
+				return r.rule
+			}
+		}
+		return action.Rule{Text: key}
+	}
 }
 
 // SkipsRepository reports whether the operator passed --no-repo-policy.

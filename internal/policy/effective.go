@@ -24,6 +24,7 @@ type Effective struct {
 	Env               Env
 	Limits            Limits
 	Secrets           []Secret
+	Tools             []Tool
 	Private           []hostname.Pattern // may resolve to a loopback or private address
 }
 
@@ -54,6 +55,13 @@ func (p *Policy) findDenied() Effective {
 	for _, l := range p.layers() {
 		for _, entry := range l.denyFiles.all() {
 			e.Deny = append(e.Deny, entry.value.existing()...)
+		}
+		for _, t := range l.tools {
+			for _, file := range t.value.Files {
+				if !absent(file.Resolved) {
+					e.Deny = append(e.Deny, file.Resolved)
+				}
+			}
 		}
 		for _, s := range l.secrets {
 			if file := s.value.From.File; file != "" && !absent(file) {

@@ -126,6 +126,10 @@ func (p *Policy) intersect(a *action.Action) answer {
 	}
 	ans = stricter(ans, p.consult(p.repository, a))
 	if ans.verdict == action.Ask {
+		// A brokered call has had its question; its connection is no second consequence.
+		if a.Kind == action.Connect && a.Secret != "" && a.Settled != nil && a.Settled.Verdict == action.Allow {
+			return answer{basis: byEntry, verdict: action.Allow, rule: a.Settled.Rule}
+		}
 		if flag := p.flags.grantFor(a); flag != nil {
 			return flag.answer(byEntry, action.Allow)
 		}
@@ -158,7 +162,10 @@ func fallback(a *action.Action) answer {
 }
 
 func (p *Policy) namesPrivate(a *action.Action) bool {
-	return slices.ContainsFunc(p.operators, func(l *layer) bool { return l.privateHosts.find(matching(a)) != nil })
+	return slices.ContainsFunc(p.operators, func(l *layer) bool {
+		tool := l.toolFor(a)
+		return l.privateHosts.find(matching(a)) != nil || tool != nil && slices.ContainsFunc(tool.value.Private, matching(a))
+	})
 }
 
 func matching(a *action.Action) func(hostname.Pattern) bool {
@@ -286,6 +293,9 @@ func (l *layer) grantFor(a *action.Action) *origin {
 	case a.Kind == action.PassEnv:
 		return l.pass.find(func(name string) bool { return name == a.Target })
 	case a.Kind == action.Connect:
+		if tool := l.toolFor(a); tool != nil && slices.ContainsFunc(tool.value.Hosts, matching(a)) {
+			return &tool.origin
+		}
 		for i := range l.secrets {
 			if slices.ContainsFunc(l.secrets[i].value.Hosts, matching(a)) {
 				return &l.secrets[i].origin

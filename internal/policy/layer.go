@@ -29,6 +29,7 @@ type layer struct {
 	otherwiseHosts                      *setting[action.Verdict]
 
 	secrets []setting[Secret]
+	tools   []setting[Tool]
 
 	instructions *list[InstructionFile]
 

@@ -54,7 +54,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		"limits.time = '2 days'":               "not a length of time",
 		"limits.memory = '8'":                  "not a size",
 		"limits.processes = 0":                 "from 1",
-		"[tools.a]":                            "cannot enforce tools",
+		"[tools.'a/b']":                        "is not the name of a program",
 		"instructions.file = []":               `did you mean "instructions.files"?`,
 		secret:                                 ":1: secrets.a needs scope",
 		secret + "scope = ['GET']":             ":4: secrets.a.scope",

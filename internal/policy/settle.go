@@ -28,7 +28,7 @@ func (p *Policy) settle() *settlement {
 	s := &settlement{policy: p}
 	s.shell()
 	s.effects()
-	for _, weigh := range []func(*layer){s.commands, s.files, s.network, s.secrets, s.approvals, s.env} {
+	for _, weigh := range []func(*layer){s.commands, s.files, s.network, s.secrets, s.tools, s.approvals, s.env} {
 		for _, l := range p.layers() {
 			weigh(l)
 		}
@@ -258,6 +258,11 @@ func (s *settlement) secretIn(name string, passing bool) string {
 		for _, entry := range l.secrets {
 			if entry.value.Env == name || passing && entry.value.From.Env == name {
 				return "it belongs to a secret, whose real value stays outside; " + entry.rule.String()
+			}
+		}
+		for _, entry := range l.tools {
+			if passing && slices.Contains(entry.value.Env, name) {
+				return "it belongs to a brokered tool, which alone gets it; " + entry.rule.String()
 			}
 		}
 	}

@@ -81,7 +81,7 @@ func (p *plan) mapTrees(pid int) error {
 		if m.System || m.Kind != Bind && m.Kind != Home {
 			continue
 		}
-		attr := mountAttr(m.Writable)
+		attr := m.attr()
 		attr.Attr_set, attr.Userns_fd = attr.Attr_set|unix.MOUNT_ATTR_IDMAP, uint64(userns)
 		if p.trees[i], err = clonePath(m.Source, attr); err != nil && m.Writable {
 			return errCannotShed

@@ -49,7 +49,7 @@ func enterRoot(p *plan) (*tree, error) {
 	for i, m := range p.mounts {
 		if p.trees[i] < 0 && (m.Kind == Bind || m.Kind == Home) {
 			var err error
-			if p.trees[i], err = clonePath(m.Source, mountAttr(m.Writable)); err != nil {
+			if p.trees[i], err = clonePath(m.Source, m.attr()); err != nil {
 				return nil, fmt.Errorf("cannot mount %s: %w", m.Source, err)
 			}
 		}

@@ -37,6 +37,8 @@ type Mount struct {
 	// System marks files that belong to the machine rather than to the
 	// operator. Root gets only an ordinary user's access to them.
 	System bool
+	// NoLinks keeps the links beneath a Bind from being followed.
+	NoLinks bool
 }
 
 // Limits bound a sandbox. A zero field sets no bound.

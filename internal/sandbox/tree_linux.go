@@ -31,6 +31,14 @@ func mountAttr(writable bool) unix.MountAttr {
 	return attr
 }
 
+func (m Mount) attr() unix.MountAttr {
+	attr := mountAttr(m.Writable)
+	if m.NoLinks {
+		attr.Attr_set |= unix.MOUNT_ATTR_NOSYMFOLLOW
+	}
+	return attr
+}
+
 // openPath finds a file without following any link. A link at the end is returned itself.
 func openPath(dir int, path string) (int, error) {
 	return unix.Openat2(dir, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})

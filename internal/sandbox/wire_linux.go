@@ -79,11 +79,11 @@ func (m *message) strings() []string {
 }
 
 func (m *message) addMount(mount Mount) *message {
-	return m.addInt(int(mount.Kind)).addString(mount.Target).addString(mount.Source).addBool(mount.Writable)
+	return m.addInt(int(mount.Kind)).addString(mount.Target).addString(mount.Source).addBool(mount.Writable).addBool(mount.NoLinks)
 }
 
 func (m *message) mount() Mount {
-	return Mount{Kind: MountKind(m.int()), Target: m.string(), Source: m.string(), Writable: m.bool()}
+	return Mount{Kind: MountKind(m.int()), Target: m.string(), Source: m.string(), Writable: m.bool(), NoLinks: m.bool()}
 }
 
 // A wire is one end of a blocking stream socket.

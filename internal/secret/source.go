@@ -48,8 +48,8 @@ func (o Outside) getenv(name string) string {
 	return ""
 }
 
-// trusts reports whether a task has no say in what is at path.
-func (o Outside) trusts(path string) bool {
+// Trusts reports whether a task has no say in what is at path.
+func (o Outside) Trusts(path string) bool {
 	untrusted := func(path string) bool {
 		return slices.ContainsFunc(o.Untrusted, func(dir string) bool { return operator.Within(dir, path) })
 	}
@@ -122,7 +122,7 @@ func readRegular(path string, limit int64) ([]byte, error) {
 // runCommand runs outside any sandbox, so nothing that a task can write may choose
 // what runs: not the program, its PATH, a script named as an argument, or the current folder.
 func runCommand(ctx context.Context, argv []string, outside Outside) ([]byte, error) {
-	path := slices.DeleteFunc(filepath.SplitList(outside.getenv("PATH")), func(dir string) bool { return !outside.trusts(dir) })
+	path := slices.DeleteFunc(filepath.SplitList(outside.getenv("PATH")), func(dir string) bool { return !outside.Trusts(dir) })
 	refuse := func(format, name string) error {
 		return action.WithHint(fmt.Errorf(format, name), "install it outside the workspace and outside every write grant")
 	}
@@ -138,7 +138,7 @@ func runCommand(ctx context.Context, argv []string, outside Outside) ([]byte, er
 		program = filepath.Join(path[i], program)
 	}
 	for _, name := range append(namedPaths(argv[1:], outside.getenv("HOME")), program) {
-		if !outside.trusts(name) {
+		if !outside.Trusts(name) {
 			return nil, refuse("its command would run outside the sandbox with %s, which is relative or which a task can change", name)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/broker"
 	"linde.example/linde/internal/catalog"
 	"linde.example/linde/internal/display"
 	"linde.example/linde/internal/hostname"
@@ -72,6 +73,10 @@ func (c *execCheck) onExec(e *sandbox.Exec) {
 		if interpreter := shebang(e, e.Resolved); interpreter != nil && filepath.Base(interpreter[0]) == "env" {
 			c.launcher = e.PID
 		}
+	}
+	if e.Resolved == broker.Stub {
+		e.Continue() // the broker judges the call, from a copy that cannot change
+		return
 	}
 	c.analyze(r, "")
 	if readsCode(r.result) || slices.ContainsFunc(r.parts, c.needsCare) {
@@ -180,6 +185,7 @@ func (c *execCheck) decide(r *request) {
 			return
 		}
 	}
+	c.broker.Allowed(r.PID, r.result.Action)
 	if !c.onlyReads(r) {
 		c.watch.Stir()
 	}

@@ -44,8 +44,8 @@ func (t *task) connectNetwork() error {
 	gateway := egress.New(egress.Config{
 		Decide: n.decide, Interceptor: t.interceptor, Proxy: egress.ProxyFrom(os.Getenv),
 		Limits: egress.Limits{
-			Bytes: effective.Limits.Egress, BytesRule: t.ruleInForce("limits.egress"),
-			Connections: effective.Limits.Connections, ConnectionsRule: t.ruleInForce("limits.connections"),
+			Bytes: effective.Limits.Egress, BytesRule: t.session.Policy.RuleInForce("limits.egress"),
+			Connections: effective.Limits.Connections, ConnectionsRule: t.session.Policy.RuleInForce("limits.connections"),
 		},
 	})
 	n.bridge = egress.NewBridge(gateway, t.box.Socket, effective.Private)
@@ -68,18 +68,6 @@ func (t *task) connectNetwork() error {
 	var err error
 	n.ports, err = t.publishPorts(n.bridge)
 	return err
-}
-
-// ruleInForce finds the rule that settled a key, for a refusal to name.
-func (t *task) ruleInForce(key string) func() action.Rule {
-	return func() action.Rule {
-		for _, r := range t.session.Policy.Report().Rules {
-			if r.Key == key && r.Requested == r.Effective {
-				return r.Rule()
-			}
-		}
-		return action.Rule{Text: key}
-	}
 }
 
 func (n *network) decide(ctx context.Context, a action.Action) (func(egress.Outcome), error) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/broker"
 	"linde.example/linde/internal/display"
 	"linde.example/linde/internal/egress"
 	"linde.example/linde/internal/mediator"
@@ -29,6 +30,7 @@ type task struct {
 	spec     sandbox.Spec
 	box      *sandbox.Sandbox
 	watch    *watch.Watch
+	broker   *broker.Broker
 
 	interceptor egress.Interceptor // set by a part that comes before connectNetwork
 	network     *network
@@ -44,6 +46,7 @@ func (t *task) parts() []func() error {
 		t.watchWorkspace,
 		t.checkExecs,
 		t.brokerSecrets,
+		t.brokerTools,
 		t.connectNetwork,
 	}
 }
@@ -139,10 +142,7 @@ func (t *task) makeView() error {
 		Read: effective.Read, Write: effective.Write, Deny: effective.Deny,
 	}
 	options.UID, options.GID = sandbox.User(t.spec.Dir)
-	own := []string{w.Root}
-	if w.CommonDir != "" && !operator.Within(w.Root, w.CommonDir) {
-		own = append(own, w.CommonDir)
-	}
+	own := w.Folders()
 	if effective.WorkspaceWritable {
 		options.Write = slices.Concat(options.Write, own)
 	} else {

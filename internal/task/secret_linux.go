@@ -2,11 +2,9 @@ package task
 
 import (
 	"os"
-	"path"
 	"slices"
 
 	"linde.example/linde/internal/operator"
-	"linde.example/linde/internal/sandbox"
 	"linde.example/linde/internal/secret"
 )
 
@@ -38,11 +36,7 @@ func (t *task) brokerSecrets() error {
 		t.interceptor, authority = broker, broker.Certificate()
 	}
 	for _, bundle := range trust.Bundles(authority) {
-		file := path.Join(sandbox.Runtime, bundle.Name)
-		t.view.Mounts = append(t.view.Mounts, sandbox.Mount{Kind: sandbox.File, Target: file, Source: string(bundle.PEM)})
-		for _, variable := range bundle.Variables {
-			t.view.Set(variable, file)
-		}
+		t.view.Provide(bundle.Name, bundle.PEM, bundle.Variables...)
 	}
 	return nil
 }

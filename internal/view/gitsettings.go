@@ -50,6 +50,7 @@ func (v *View) gitSettings() []setting {
 		return !slices.Contains(gitSections, e.Section) || slices.Contains(gitHostOnly, e.Name()) || secretName(e.Key) ||
 			withoutUserinfo(whole) != whole || strings.ContainsAny(e.Value, "=:") && secretName(strings.ToLower(e.Value))
 	})
+	v.GitURLs = slices.DeleteFunc(slices.Clone(entries), func(e gitconfig.Entry) bool { return e.Section != "url" })
 	// Other worktrees cannot be seen from inside, and gc would take them for deleted.
 	entries = append(entries, gitconfig.Entry{Section: "gc", Key: "worktreepruneexpire", Value: "never"})
 	return append(settings, setting{".gitconfig", gitconfig.Format(entries)})

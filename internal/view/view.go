@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"linde.example/linde/internal/gitconfig"
 	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/sandbox"
 )
@@ -35,6 +36,8 @@ type View struct {
 	Home   string // as seen inside
 	// Private is the host's folder behind Home, or empty if that is not kept.
 	Private string
+	// GitURLs are the operator's url.* settings, which rewrite the addresses of remotes.
+	GitURLs []gitconfig.Entry
 
 	Options
 	installDirs []installDir
@@ -74,6 +77,15 @@ func New(o Options) (*View, error) {
 }
 
 func (v *View) add(m sandbox.Mount) { v.Mounts = append(v.Mounts, m) }
+
+// Provide puts a file of linde's own inside, and names it in variables.
+func (v *View) Provide(name string, content []byte, variables ...string) {
+	file := filepath.Join(sandbox.Runtime, name)
+	v.add(sandbox.Mount{Kind: sandbox.File, Target: file, Source: string(content)})
+	for _, variable := range variables {
+		v.Set(variable, file)
+	}
+}
 
 // Hide takes paths of the host out of the view, with all that is beneath them.
 func (v *View) Hide(paths ...string) {

@@ -1,0 +1,21 @@
+package task
+
+import "linde.example/linde/internal/broker"
+
+// brokerTools stands a stub in for each brokered tool, and for git's ssh.
+func (t *task) brokerTools() (err error) {
+	if t.broker, err = broker.New(t.session, t.mediator); err != nil {
+		return err
+	}
+	if needed, err := t.broker.AddStubs(t.view); !needed {
+		return err
+	}
+	t.whenBuilt = append(t.whenBuilt, func() error {
+		wait, err := t.broker.Serve(t.ctx, t.box)
+		if err == nil {
+			t.whenEnded = append(t.whenEnded, wait)
+		}
+		return err
+	})
+	return nil
+}
