@@ -33,7 +33,7 @@ func (s *Store) Pending() ([]Request, error) {
 func (s *Store) Approve(id string, scope Scope, via Channel) (Request, error) {
 	return s.answer(id, via, func(r *Request, answer *Answer) error {
 		if r.Answer != nil {
-			return errUnknown(id)
+			return NoRequest(id)
 		}
 		if !slices.Contains(r.Choices, scope) {
 			return action.WithHint(fmt.Errorf("request %s cannot be approved with the scope %q", id, scope), "approve it once")
@@ -62,7 +62,7 @@ func (s *Store) answer(id string, via Channel, fill func(*Request, *Answer) erro
 		}
 		i := slices.IndexFunc(all, func(r Request) bool { return r.ID == id })
 		if i < 0 {
-			return errUnknown(id)
+			return NoRequest(id)
 		}
 		r = all[i]
 		answer := Answer{Approver: string(via) + ":uid-" + strconv.Itoa(os.Getuid()), Time: s.now().UTC()}
@@ -75,7 +75,8 @@ func (s *Store) answer(id string, via Channel, fill func(*Request, *Answer) erro
 	return r, trouble(err)
 }
 
-func errUnknown(id string) error {
+// NoRequest is the error for an id that is not pending.
+func NoRequest(id string) error {
 	return action.WithHint(fmt.Errorf("no request %q: %w", id, ErrUnknown), "`linde pending` lists those that wait")
 }
 

@@ -1,15 +1,13 @@
 package approval
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 
 	"linde.example/linde/internal/action"
 )
-
-// ErrGone is the error of Collect when a request expired, or another used its approval.
-var ErrGone = errors.New("the request is no longer there")
 
 // Submit returns the request for these questions: the one already stored if
 // they were asked before under the same policy, or else a new one. If it comes
@@ -35,21 +33,12 @@ func (s *Store) Submit(asker Asker, questions ...Question) (r Request, err error
 	return r, trouble(err)
 }
 
-// Collect returns r as it now stands. If it comes back approved, the approval is now used up.
-func (s *Store) Collect(asker Asker, r Request) (Request, error) {
-	gone := false
-	err := s.locked(func(k key) error {
-		stored := s.load(k, r.file())
-		if gone = stored == nil || stored.ID != r.ID; gone {
-			return nil
-		}
-		r = *stored
-		return s.use(r, asker)
-	})
-	if gone {
-		return r, ErrGone
-	}
-	return r, trouble(err)
+// Unanswered reports whether r is still pending. It takes no lock and changes
+// nothing, so a waiter polls it, and then submits again to learn the answer.
+func (s *Store) Unanswered(r Request) bool {
+	var stored record
+	content, err := os.ReadFile(s.path(r.file()))
+	return err == nil && json.Unmarshal(content, &stored) == nil && stored.ID == r.ID && stored.Answer == nil && s.now().Before(stored.Expires)
 }
 
 // use spends r's approval, if it has one. A wider answer becomes rules for the

@@ -82,7 +82,7 @@ func (k key) digest(asker Asker, questions []Question) string {
 		for _, f := range a.Command.Flags {
 			flags = append(flags, f.Names[0], f.Value)
 		}
-		for _, g := range a.Given {
+		for _, g := range circumstances(a) {
 			given = append(given, g.Label, g.Text)
 		}
 		m = m.list(a.Command.Words...).list(flags...).list(a.Command.Operands...).list(a.Paths...).list(a.Hosts...).list(given...)

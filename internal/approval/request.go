@@ -1,7 +1,7 @@
 // Package approval keeps the questions that wait for a person, and the answers.
 //
 // Whoever answers starts at Open and uses Pending, Approve, Deny, Rules and
-// Revoke. The mediator asks with Submit and Collect. They meet only in files,
+// Revoke. The mediator asks with Submit. They meet only in files,
 // beneath "approvals" in the state folder, where no sandbox reaches:
 //
 //	PLACE-DIGEST.request  a Request as JSON, until it is used or expires
@@ -39,6 +39,7 @@ const (
 const (
 	maxPerWorkspace = 64
 	maxShownText    = 16 << 10 // of one value; the digest covers all of it
+	maxDetails      = 64
 	maxItems        = 32
 )
 
@@ -136,8 +137,12 @@ func itemOf(q Question) Item {
 	if a.Secret != "" {
 		item.Details = append(item.Details, action.Given{Label: "secret", Text: a.Secret})
 	}
-	for _, given := range a.Given {
-		item.Details = append(item.Details, action.Given{Label: given.Label, Text: clip(given.Text)})
+	for _, given := range circumstances(a) {
+		if given.Text != "" && len(item.Details) < maxDetails {
+			item.Details = append(item.Details, action.Given{Label: clip(given.Label), Text: clip(given.Text)})
+		} else if given.Text != "" {
+			item.Details[maxDetails-1] = action.Given{Label: "…", Text: "and more, which is not shown"}
+		}
 	}
 	return item
 }
@@ -151,10 +156,7 @@ func clip(text string) string {
 
 // normalized spells a command one way: aliases resolved, each flag under its first name.
 func normalized(c action.Command) string {
-	var words []string
-	for _, word := range c.Words {
-		words = append(words, quoted(word))
-	}
+	words := []string{Spell(c.Words)}
 	for _, f := range c.Flags {
 		word := quoted(f.Names[0])
 		if f.Value != "" {
@@ -166,6 +168,34 @@ func normalized(c action.Command) string {
 		words = append(words, quoted(operand))
 	}
 	return strings.Join(words, " ")
+}
+
+// circumstances are a's Given, and its argv if the normal form has lost any of
+// it, such as a flag that is turned off.
+func circumstances(a action.Action) []action.Given {
+	c := &a.Command
+	kept := map[string]bool{"--": true}
+	for _, word := range slices.Concat(c.Words, c.Operands) {
+		kept[word] = true
+	}
+	for _, f := range c.Flags {
+		for _, name := range f.Names {
+			kept[name], kept[f.Value], kept[name+"="+f.Value], kept[name+f.Value] = true, true, true, true
+		}
+	}
+	if len(c.Argv) > 0 && slices.ContainsFunc(c.Argv[1:], func(word string) bool { return !kept[word] }) {
+		return append([]action.Given{{Label: "as typed", Text: Spell(c.Argv[1:])}}, a.Given...)
+	}
+	return a.Given
+}
+
+// Spell joins words so that each can be told from the next.
+func Spell(words []string) string {
+	spelled := make([]string, len(words))
+	for i, word := range words {
+		spelled[i] = quoted(word)
+	}
+	return strings.Join(spelled, " ")
 }
 
 func quoted(word string) string {

@@ -91,6 +91,7 @@ func (w *writer) body(c *Command) {
 	w.line("stdin", string(c.Stdin))
 	w.line("preview", join(c.Previews))
 	w.line("special", c.Special)
+	w.line("hosts", c.Hosts...)
 	for _, child := range c.Spawns {
 		w.line("spawns", child...)
 	}

@@ -210,6 +210,7 @@ func (c *Command) absorb(from *Command, outranked bool) {
 	c.Previews = append(c.Previews, from.Previews...)
 	c.Rules = append(c.Rules, from.Rules...)
 	c.Spawns = append(c.Spawns, from.Spawns...)
+	c.Hosts = append(c.Hosts, from.Hosts...)
 }
 
 // inherit adds what a subcommand of parent would have from it.

@@ -143,6 +143,7 @@ func (l *line) judge(listed bool) {
 				refine(l)
 			}
 			l.result.spawns = append(l.result.spawns, c.Spawns...)
+			l.sendsTo(c.Hosts...)
 		}
 	}
 	for _, c := range l.path {

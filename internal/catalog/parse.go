@@ -94,6 +94,8 @@ func (p *parser) line(keyword, rest string) (err error) {
 		p.explained.Safer = rest
 	case "like":
 		p.Like = strings.Fields(rest)
+	case "hosts":
+		p.Hosts = append(p.Hosts, strings.Fields(rest)...)
 	case "spawns":
 		p.Spawns = append(p.Spawns, strings.Fields(rest))
 	case "special":

@@ -34,6 +34,11 @@ func git(l *line) {
 		return // a path decided
 	}
 	a.Resolved = shown(top)
+	if l.path[1].Name == "push" {
+		url := l.gitPushURL()
+		a.Given = append(a.Given, action.Given{Label: "remote", Text: url})
+		l.sendsTo(gitDestination(url))
+	}
 	if l.place.Throwaway && a.Effect == action.Remote && l.path[1].Name == "push" && l.gitPushesToScratch() {
 		l.set(write) // the remote ends with the sandbox
 	}
@@ -83,8 +88,7 @@ func (p *Place) repositoryOf(dir string) string {
 	return dir
 }
 
-// gitPushesToScratch reports whether the remote is itself a temporary folder.
-func (l *line) gitPushesToScratch() bool {
+func (l *line) gitPushURL() string {
 	remote := cmp.Or(l.value("--repo"), "origin")
 	if len(l.operands) > 0 {
 		remote = l.operands[0]
@@ -92,7 +96,12 @@ func (l *line) gitPushesToScratch() bool {
 	config := append(l.gitStoredConfig(), l.gitGivenConfig()...)
 	pushURL, _ := gitconfig.Get(config, "remote."+remote+".pushurl")
 	url, _ := gitconfig.Get(config, "remote."+remote+".url")
-	url = strings.TrimPrefix(cmp.Or(pushURL, url, remote), "file://")
+	return cmp.Or(pushURL, url, remote)
+}
+
+// gitPushesToScratch reports whether the remote is itself a temporary folder.
+func (l *line) gitPushesToScratch() bool {
+	url := strings.TrimPrefix(l.gitPushURL(), "file://")
 	if !strings.HasPrefix(url, "/") && !strings.HasPrefix(url, ".") {
 		return false
 	}

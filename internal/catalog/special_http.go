@@ -151,6 +151,7 @@ func (l *line) judgeHTTP(h httpCall) {
 		if effect == action.Read {
 			why = ""
 		}
+		l.sendsTo(destination(url))
 		if a := &l.result.Action; l.raise(Outcome{Effect: effect, Why: why}) || a.Target == "" {
 			a.Target, a.Resolved = shown(host), ""
 		}

@@ -24,6 +24,7 @@ type Command struct {
 	Previews []Condition
 	Rules    []Rule
 	Spawns   [][]string
+	Hosts    []string
 	Special  string
 
 	Commands []*Command

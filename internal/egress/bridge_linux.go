@@ -1,6 +1,7 @@
 package egress
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,7 @@ func Resolver() netip.AddrPort {
 // A Call is a connect system call that the sandbox holds until it is answered.
 type Call struct {
 	To       netip.AddrPort
+	Context  context.Context            // its values reach Decide and the Interceptor
 	Socket   func() (fd int, err error) // a copy of the caller's socket, for the callee to close
 	Explain  func(refusal error)        // called just before Fail, while the caller still waits
 	Continue func()                     // let the kernel carry it out
@@ -177,7 +179,7 @@ func (b *Bridge) connect(call Call, fd int, to Destination) (serve func()) {
 	}
 	defer time.AfterFunc(hold, proceed).Stop()
 
-	upstream, err := b.gateway.dial(context.Background(), to, leaving)
+	upstream, err := b.gateway.dial(cmp.Or(call.Context, context.Background()), to, leaving)
 	if err == nil {
 		sent := b.gateway.linger()
 		proceed()

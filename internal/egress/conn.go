@@ -26,6 +26,8 @@ type Conn struct {
 
 	sent, received atomic.Int64
 
+	values context.Context // of the dial, which say who is connecting
+
 	// ctx ends when the connection does, with the cause if it was cut short.
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
@@ -166,7 +168,7 @@ func (c *Conn) serve(client net.Conn, sent func()) {
 	})()
 	if i := c.gateway.config.Interceptor; i != nil && i.Intercepts(c.to.Host, c.to.Port) {
 		private := c.route.class != Public && c.route.proxy == nil
-		c.cancel(i.Serve(c.ctx, client, c.to.Host, c.to.Port, private, c.redialer()))
+		c.cancel(i.Serve(withValues{c.ctx, c.values}, client, c.to.Host, c.to.Port, private, c.redialer()))
 		return
 	}
 	relay(client, c.Conn, func() error {
@@ -203,4 +205,17 @@ func (c *Conn) redialer() func(context.Context) (net.Conn, error) {
 		context.AfterFunc(c.ctx, func() { upstream.Close() })
 		return c.meter(upstream), nil
 	}
+}
+
+// withValues is a context that also has the values of another.
+type withValues struct {
+	context.Context
+	values context.Context
+}
+
+func (w withValues) Value(key any) any {
+	if value := w.Context.Value(key); value != nil {
+		return value
+	}
+	return w.values.Value(key)
 }

@@ -150,7 +150,7 @@ func (g *Gateway) dial(ctx context.Context, to Destination, leaving func()) (*Co
 	defer context.AfterFunc(g.ctx, cancel)()
 
 	g.open.Add(1)
-	c := &Conn{gateway: g, to: to}
+	c := &Conn{gateway: g, to: to, values: context.WithoutCancel(ctx)}
 	if err := c.establish(ctx, leaving); err != nil {
 		c.finish(err)
 		return nil, err

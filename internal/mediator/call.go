@@ -24,26 +24,18 @@ func (m *Mediator) DecideCall(ctx context.Context, call Call, actions ...action.
 	if call.HostAsks {
 		needed = action.Ask
 	}
-	decisions := make([]receipt.Decision, len(actions))
-	strictest := &receipt.Decision{Ruling: action.Ruling{Verdict: action.Allow}}
-	for i, a := range actions {
-		decisions[i] = receipt.Decision{Action: a, Ruling: m.rule(ctx, a), Call: call.ID}
-		if decisions[i].Ruling.Verdict < strictest.Ruling.Verdict {
-			strictest = &decisions[i]
-		}
-	}
-	if strictest.Ruling.Verdict < needed {
-		decisions = []receipt.Decision{*strictest}
-	}
-	for _, d := range decisions {
+	var question error
+	verdict := action.Allow
+	for _, d := range m.weigh(ctx, needed, actions...) {
+		d.Call = call.ID
 		if _, err := m.decide(d, needed); err != nil {
 			return action.Deny, err
 		}
+		if call.HostAsks && d.Ruling.Verdict < verdict {
+			verdict, question = d.Ruling.Verdict, &Refusal{Action: d.Action, Ruling: d.Ruling}
+		}
 	}
-	if strictest.Ruling.Verdict == action.Ask {
-		return action.Ask, &Refusal{Action: strictest.Action, Ruling: strictest.Ruling}
-	}
-	return action.Allow, nil
+	return verdict, question
 }
 
 // Complete records how a call ended. Another process may have decided it.

@@ -22,6 +22,7 @@ type Mediator struct {
 	judge    Judge
 	log      *receipt.Log
 	refusals refusals
+	approver *approver // nil if nobody can be asked
 }
 
 // New returns a Mediator that owns log.
@@ -31,7 +32,7 @@ func New(judge Judge, log *receipt.Log) *Mediator { return &Mediator{judge: judg
 func (m *Mediator) TaskID() string { return m.log.ID() }
 
 // Close ends the task and seals its log. Whatever is asked afterwards is refused.
-func (m *Mediator) Close() error { return m.log.Close() }
+func (m *Mediator) Close() error { return errors.Join(m.approver.close(), m.log.Close()) }
 
 // Check returns the ruling that a Mediator would act on. It records nothing
 // and permits nothing.
@@ -61,41 +62,91 @@ func fault(what, hint string) action.Ruling {
 
 // A Permit lets one action happen. Until Done, it reads as inconclusive.
 type Permit struct {
-	entry *receipt.Entry
-	done  atomic.Bool
+	entries []*receipt.Entry
+	done    atomic.Bool
 }
 
 // Done records how the action ended. Only the first call counts.
-func (p *Permit) Done(o receipt.Outcome) error {
+func (p *Permit) Done(o receipt.Outcome) (err error) {
 	if p.done.Swap(true) {
 		return nil
 	}
-	return p.entry.Done(o)
-}
-
-// Decide permits an action, or returns a *Refusal.
-func (m *Mediator) Decide(ctx context.Context, a action.Action) (*Permit, error) {
-	return m.permit(receipt.Decision{Action: a, Ruling: m.rule(ctx, a)})
-}
-
-// Start is Decide for a task's first process, whose receipt names the sandbox.
-func (m *Mediator) Start(ctx context.Context, a action.Action, backend string) (*Permit, error) {
-	return m.permit(receipt.Decision{Action: a, Ruling: m.rule(ctx, a), Backend: backend})
-}
-
-// Pass is Decide for an action that linde lets go and does not see again, such
-// as an exec. Its one line reads as allowed.
-func (m *Mediator) Pass(ctx context.Context, a action.Action) error {
-	_, err := m.decide(receipt.Decision{Action: a, Ruling: m.rule(ctx, a), Result: action.Allowed}, action.Allow)
+	for _, entry := range p.entries {
+		err = errors.Join(err, entry.Done(o))
+	}
 	return err
 }
 
-func (m *Mediator) permit(d receipt.Decision) (*Permit, error) {
-	entry, err := m.decide(d, action.Allow)
-	if err != nil {
-		return nil, err
+// Decide permits an action, or returns a *Refusal. If policy says ask and a
+// person is there to answer, it waits for that, or until ctx ends.
+func (m *Mediator) Decide(ctx context.Context, a action.Action) (*Permit, error) {
+	return m.DecideAll(ctx, a)
+}
+
+// DecideAll is Decide for actions that happen together or not at all. They make one question.
+func (m *Mediator) DecideAll(ctx context.Context, actions ...action.Action) (*Permit, error) {
+	return m.permit(m.weigh(ctx, action.Allow, actions...), action.Allow)
+}
+
+// Start is Decide for a task's first process, whose receipt names the sandbox.
+// A question about it is left to the exec that follows, so that there is only one.
+func (m *Mediator) Start(ctx context.Context, a action.Action, backend string) (*Permit, error) {
+	decisions := m.weigh(ctx, action.Ask, a)
+	decisions[0].Backend = backend
+	return m.permit(decisions, action.Ask)
+}
+
+// Pass is DecideAll for what linde lets go and does not see again, such as an
+// exec. Each action's one line reads as allowed.
+func (m *Mediator) Pass(ctx context.Context, actions ...action.Action) error {
+	for _, d := range m.weigh(ctx, action.Allow, actions...) {
+		d.Result = action.Allowed
+		if _, err := m.decide(d, action.Allow); err != nil {
+			return err
+		}
 	}
-	return &Permit{entry: entry}, nil
+	return nil
+}
+
+// weigh judges actions that stand or fall together, and asks one question for
+// all that need a person. If one falls short of needed, it returns only that one.
+func (m *Mediator) weigh(ctx context.Context, needed action.Verdict, actions ...action.Action) []receipt.Decision {
+	decisions := make([]receipt.Decision, len(actions))
+	var asked []*receipt.Decision
+	for i, a := range actions {
+		d := &decisions[i]
+		d.Action, d.Ruling = a, m.rule(ctx, a)
+		if d.Ruling.Verdict == action.Deny {
+			return decisions[i : i+1]
+		} else if d.Ruling.Verdict < needed {
+			asked = append(asked, d)
+		}
+	}
+	m.approver.resolve(ctx, asked)
+	for i := range decisions {
+		if !suffices(&decisions[i], needed) {
+			return decisions[i : i+1]
+		}
+	}
+	m.approver.coverStanding(ctx, decisions)
+	return decisions
+}
+
+// suffices is where an approval lifts an ask, and never a deny.
+func suffices(d *receipt.Decision, needed action.Verdict) bool {
+	return d.Ruling.Verdict >= needed || d.Ruling.Verdict == action.Ask && d.Approval.Granted()
+}
+
+func (m *Mediator) permit(decisions []receipt.Decision, needed action.Verdict) (*Permit, error) {
+	permit := &Permit{}
+	for _, d := range decisions {
+		entry, err := m.decide(d, needed)
+		if err != nil {
+			return nil, err
+		}
+		permit.entries = append(permit.entries, entry)
+	}
+	return permit, nil
 }
 
 func (m *Mediator) rule(ctx context.Context, a action.Action) action.Ruling {
@@ -106,10 +157,10 @@ func (m *Mediator) rule(ctx context.Context, a action.Action) action.Ruling {
 	return ruling
 }
 
-// decide is the one decision: the action goes ahead if its verdict is at least
-// needed and its receipt is written.
+// decide is the one decision: the action goes ahead if its verdict
+// suffices and its receipt is written.
 func (m *Mediator) decide(d receipt.Decision, needed action.Verdict) (*receipt.Entry, error) {
-	refused := d.Ruling.Verdict < needed
+	refused := !suffices(&d, needed)
 	if refused {
 		d.Result = action.Blocked
 	}
@@ -117,7 +168,7 @@ func (m *Mediator) decide(d receipt.Decision, needed action.Verdict) (*receipt.E
 	if err == nil && !refused {
 		return entry, nil
 	}
-	refusal := &Refusal{Action: d.Action, Ruling: d.Ruling}
+	refusal := &Refusal{Action: d.Action, Ruling: d.Ruling, Approval: d.Approval}
 	if !refused {
 		refusal.Ruling, refusal.cause = fault(err.Error(), hintOf(err)), err
 	}

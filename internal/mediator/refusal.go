@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 
 	"linde.example/linde/internal/action"
@@ -19,15 +20,18 @@ const (
 
 // A Refusal is an action that may not happen. display.Error shows it with its hint.
 type Refusal struct {
-	Action action.Action
-	Ruling action.Ruling
-	Count  int // in Refusals: how often
-	cause  error
+	Action   action.Action
+	Ruling   action.Ruling
+	Approval receipt.Approval // the request that is pending, or that a person refused
+	Count    int              // in Refusals: how often
+	cause    error
 }
 
 func (r *Refusal) Error() string {
 	word := "denied"
-	if r.Ruling.Verdict == action.Ask {
+	if r.Approval.Approver != "" {
+		word = "refused by the operator"
+	} else if r.Ruling.Verdict == action.Ask {
 		word = "needs approval"
 	}
 	if r.Ruling.Rule.Layer == faultLayer {
@@ -51,14 +55,16 @@ func (r *Refusal) Unwrap() error {
 
 // Hint is the way forward.
 func (r *Refusal) Hint() string {
-	switch safer, hint := r.Action.Safer, r.Ruling.Hint; {
-	case safer == "" || r.Ruling.Rule.Layer == faultLayer:
-		return hint
-	case hint == "":
-		return safer
-	default:
-		return safer + "; or " + hint
+	ways := []string{r.Action.Safer, r.Ruling.Hint}
+	switch {
+	case r.Ruling.Rule.Layer == faultLayer:
+		return r.Ruling.Hint
+	case r.Approval.Approver != "":
+		ways[1] = "ask the operator what to do instead"
+	case r.Approval.ID != "":
+		ways = append(ways, "have the operator run `linde approve "+r.Approval.ID+"` in another terminal, then try the same again")
 	}
+	return strings.Join(slices.DeleteFunc(ways, func(way string) bool { return way == "" }), "; or ")
 }
 
 func (r *Refusal) what() string {
@@ -117,7 +123,7 @@ type refusals struct {
 }
 
 func (s *refusals) add(r *Refusal) {
-	message := r.Error()
+	message := r.Error() + r.Approval.ID
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.total++
@@ -125,7 +131,7 @@ func (s *refusals) add(r *Refusal) {
 		s.list[i].Count++
 	} else if len(s.list) < maxRefusals {
 		kept := *r
-		kept.Count, kept.Action.Command.Argv, kept.Action.Command.Operands = 1, nil, nil
+		kept.Count, kept.Action.Command.Argv, kept.Action.Command.Operands, kept.Action.Given = 1, nil, nil, nil
 		s.list, s.messages = append(s.list, kept), append(s.messages, message)
 	}
 }

@@ -82,6 +82,22 @@ func (o object) rule(r action.Rule) object {
 	return append(o.text("text", r.Text), '}')
 }
 
+func (o object) approval(a *Approval) object {
+	o = append(o.key("approval"), '{')
+	o = o.text("id", a.ID).text("requester", a.Requester).optionalText("approver", a.Approver).
+		optionalText("scope", a.Scope).text("request_digest", a.RequestDigest)
+	if !a.NotBefore.IsZero() {
+		o = o.time("not_before", a.NotBefore)
+	}
+	if !a.NotAfter.IsZero() {
+		o = o.time("not_after", a.NotAfter)
+	}
+	if a.Reused {
+		o = append(o.key("reused"), "true"...)
+	}
+	return append(o, '}')
+}
+
 func (o object) subject(s *Subject) object {
 	o = o.text("task_id", s.TaskID).
 		text("surface", string(s.Surface)).
@@ -94,6 +110,9 @@ func (o object) subject(s *Subject) object {
 		o = append(o.key("approval_ref"), "null"...)
 	} else {
 		o = o.text("approval_ref", s.ApprovalRef)
+	}
+	if s.Approval.ID != "" {
+		o = o.approval(&s.Approval)
 	}
 	if s.Capability != completion {
 		o = o.text("effect", s.Effect.String()).text("verdict", s.Verdict.String()).rule(s.Rule).

@@ -68,7 +68,7 @@ func FuzzReceiptRoundTrip(f *testing.F) {
 			rule, when := action.Rule{Layer: s, File: s, Line: 1, Text: s}, time.Unix(1, 2000).UTC()
 			return &Receipt{
 				formatVersion, 1, when, Ended, 2, 3, action.Failed, []string{s, s},
-				Subject{s, action.Surface(s), s, s, s, action.Exec, s, s, action.Read, action.Ask, rule, s, s, s, s, s, s, s},
+				Subject{s, action.Surface(s), s, s, s, action.Exec, s, s, Approval{s, s, s, s, s, when, when, true}, action.Read, action.Ask, rule, s, s, s, s, s, s, s},
 				&Launch{s, s, s, []Difference{{s, s, s, rule}, {}}, Provenance{s, []Instruction{{s, s, s, s}}}}, new(0), s, s, 4, 5, when,
 			}
 		}

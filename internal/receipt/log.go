@@ -117,6 +117,12 @@ func (l *Log) create(ledger *ledger) error {
 // ID is the task's id.
 func (l *Log) ID() string { return l.common.TaskID }
 
+// Common is what all the task's receipts say alike.
+func (l *Log) Common() Subject { return l.common }
+
+// Shared reports whether the task goes on in other processes after Close.
+func (l *Log) Shared() bool { return l.shared }
+
 // Record writes a decision. If it fails, the action must not happen.
 func (l *Log) Record(d Decision) (*Entry, error) {
 	if d.Action.Kind == action.Start {
@@ -138,7 +144,7 @@ func (l *Log) Record(d Decision) (*Entry, error) {
 // take effect. A connection is not one: by itself it changes nothing.
 func (d *Decision) weighty() bool {
 	lasting := d.Action.Effect == action.Remote || d.Action.Effect == action.Irreversible
-	return d.Result != action.Blocked && (d.Approval != "" || lasting && d.Action.Kind != action.Connect)
+	return d.Result != action.Blocked && (d.Approval.Granted() && !d.Approval.Reused || lasting && d.Action.Kind != action.Connect)
 }
 
 func (l *Log) record(d *Decision) (*Entry, error) {

@@ -195,7 +195,7 @@ func (f *fold) visit(decision *Receipt, visit func(*Receipt) error) error {
 		r.ArtifactRefs = slices.Concat(r.ArtifactRefs, e.Artifacts)
 		if !f.completed {
 			r.Count = e.count
-		} else if r.Verdict == action.Ask && r.Result > action.Blocked {
+		} else if r.Verdict == action.Ask && r.Result > action.Blocked && r.ApprovalRef == "" {
 			r.ApprovalRef = "host:" + r.Call
 		}
 		decision.Count -= r.Count

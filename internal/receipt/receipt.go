@@ -70,6 +70,7 @@ type Subject struct {
 	Capability       action.Kind    `json:"requested_capability"`
 	Scope            string         `json:"effective_scope"`
 	ApprovalRef      string         `json:"approval_ref"` // stored as null when empty
+	Approval         Approval       `json:"approval,omitzero"`
 	Effect           action.Effect  `json:"effect"`
 	Verdict          action.Verdict `json:"verdict"`
 	Rule             action.Rule    `json:"rule"`
@@ -81,6 +82,22 @@ type Subject struct {
 	Why              string         `json:"why"`
 	Call             string         `json:"call"` // a keyed digest of the host's call id
 }
+
+// An Approval is a question put to a person, and what came of it. With the
+// receipt's effect, targets, digests and result, it is all that a yes binds.
+type Approval struct {
+	ID            string    `json:"id"`
+	Requester     string    `json:"requester"`
+	Approver      string    `json:"approver,omitempty"` // empty while nobody has answered
+	Scope         string    `json:"scope,omitempty"`    // of a yes: once, task or always
+	RequestDigest string    `json:"request_digest"`
+	NotBefore     time.Time `json:"not_before,omitzero"`
+	NotAfter      time.Time `json:"not_after,omitzero"` // absent if it ends with a process
+	Reused        bool      `json:"reused,omitempty"`   // the yes was to an earlier action, and covers this one
+}
+
+// Granted reports whether the answer was yes.
+func (a Approval) Granted() bool { return a.Scope != "" }
 
 // A Launch is what was settled before a task's first action.
 type Launch struct {
@@ -135,7 +152,7 @@ type Decision struct {
 	Action   action.Action
 	Ruling   action.Ruling
 	Result   action.Result // Inconclusive if an outcome is to follow
-	Approval string        // the approval that lifted an ask
+	Approval Approval      // of an ask
 	Call     string        // the id by which Complete finds it
 	Backend  string        // the sandbox, for action.Start
 }

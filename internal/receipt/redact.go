@@ -21,7 +21,10 @@ func (l *Log) subject(d *Decision) Subject {
 	s := l.common
 	s.Capability, s.Effect, s.Verdict, s.Rule = a.Kind, a.Effect, d.Ruling.Verdict, redactRule(d.Ruling.Rule)
 	s.Action, s.Target, s.Resolved = Name(*a), redact(a.Target), redact(a.Resolved)
-	s.Secret, s.Why, s.ApprovalRef = redact(a.Secret), redact(a.Why), d.Approval
+	s.Secret, s.Why, s.Approval = redact(a.Secret), redact(a.Why), d.Approval
+	if d.Approval.Granted() {
+		s.ApprovalRef = d.Approval.ID
+	}
 	s.Arguments = l.key.arguments(&a.Command)
 	if d.Call != "" {
 		s.Call = l.key.name("call", d.Call)

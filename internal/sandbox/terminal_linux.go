@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -27,6 +28,12 @@ type Terminal struct {
 	cooked   *term.State // the mode to go back to, while raw
 	stopKeys func()      // set while input is relayed
 	finished bool
+	lent     bool // a Dialog has the keys
+
+	private bool       // nothing inside can reach the screen but through this relay
+	dialog  sync.Mutex // held for as long as a Dialog is open
+	ending  atomic.Bool
+	display display
 }
 
 func newTerminal(master int, s *streams) (*Terminal, error) {
@@ -38,6 +45,8 @@ func newTerminal(master int, s *streams) (*Terminal, error) {
 	if i := slices.Index(s.onTTY[1:], true); i >= 0 {
 		t.output = s.outside[1+i]
 	}
+	t.display.screen = screen(t.output)
+	t.private = t.input >= 0 && (s.onTTY[1] || s.onTTY[2]) && !isPipe(s.outside[1]) && !isPipe(s.outside[2])
 	mode, err := unix.IoctlGetTermios(t.output, unix.TCGETS)
 	if err != nil {
 		return nil, err
@@ -59,7 +68,7 @@ func (t *Terminal) start() {
 	go func() {
 		defer close(t.drained)
 		// The read fails once the last process inside has let go of the terminal.
-		_, _ = io.Copy(screen(t.output), t.master)
+		_, _ = io.Copy(&t.display, t.master)
 	}()
 }
 
@@ -89,13 +98,8 @@ func (t *Terminal) resume() {
 	if t.finished {
 		return
 	}
-	if size, err := unix.IoctlGetWinsize(t.output, unix.TIOCGWINSZ); err == nil {
-		_ = unix.IoctlSetWinsize(t.masterFD, unix.TIOCSWINSZ, size)
-	}
-	if t.input < 0 || t.stopKeys != nil {
-		return
-	}
-	if group, err := unix.IoctlGetUint32(t.input, unix.TIOCGPGRP); err == nil && int(group) != unix.Getpgrp() {
+	t.resize(0)
+	if t.input < 0 || t.stopKeys != nil || t.lent || !t.inForeground() {
 		return
 	}
 	stop, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
@@ -112,6 +116,19 @@ func (t *Terminal) resume() {
 		<-stopped
 		closeAll(stop)
 	}
+}
+
+// resize gives the sandbox's terminal the window's size, less some columns.
+func (t *Terminal) resize(less uint16) {
+	if size, err := unix.IoctlGetWinsize(t.output, unix.TIOCGWINSZ); err == nil {
+		size.Col -= min(less, size.Col)
+		_ = unix.IoctlSetWinsize(t.masterFD, unix.TIOCSWINSZ, size)
+	}
+}
+
+func (t *Terminal) inForeground() bool {
+	group, err := unix.IoctlGetUint32(t.input, unix.TIOCGPGRP)
+	return err != nil || int(group) == unix.Getpgrp()
 }
 
 // relayKeys reads only when input is ready, so that stopping it swallows no key.
@@ -146,6 +163,8 @@ func (t *Terminal) relayKeys(stop int) {
 
 // pause stops relaying input and gives the terminal its mode back. It reports whether that was raw.
 func (t *Terminal) pause() bool {
+	t.dialog.Lock()
+	defer t.dialog.Unlock()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.letGo()
@@ -163,7 +182,10 @@ func (t *Terminal) letGo() (wasRaw bool) {
 }
 
 func (t *Terminal) finish() {
+	t.ending.Store(true)
 	<-t.drained
+	t.dialog.Lock()
+	defer t.dialog.Unlock()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.letGo()

@@ -97,9 +97,24 @@ func (x *exchange) uses() []action.Action {
 		if use.Settled != nil && use.Settled.Verdict == action.Deny {
 			return []action.Action{use}
 		}
+		if use.Effect < action.Write && use.Settled == nil {
+			use.Given = x.circumstances()
+		}
 		uses = append(uses, use)
 	}
 	return uses
+}
+
+// circumstances are what an approval of the request shows and binds, besides its method and path.
+func (x *exchange) circumstances() []action.Given {
+	given := []action.Given{{Label: "query", Text: x.r.URL.RawQuery}}
+	if x.r.ContentLength <= 0 { // a body of no stated length may be a conversation
+		return given
+	}
+	rest := x.body.Reader
+	start, err := io.ReadAll(io.LimitReader(rest, maxInspected))
+	x.body.Reader = io.MultiReader(bytes.NewReader(start), lazyReader(func() (io.Reader, error) { return rest, err }))
+	return append(given, action.Given{Label: "length", Text: fmt.Sprint(x.r.ContentLength)}, action.Given{Label: "body", Text: string(start)})
 }
 
 // use holds a request against one token's hosts, time and scope.

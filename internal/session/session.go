@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/approval"
 	"linde.example/linde/internal/mediator"
 	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/policy"
@@ -92,7 +93,11 @@ func (s *Session) Join(surface action.Surface, id string) (*mediator.Mediator, e
 	if err != nil {
 		return nil, err
 	}
-	return mediator.New(s.Policy, log), nil
+	m := mediator.New(s.Policy, log)
+	m.AskThrough(approval.Open(s.Dirs), approval.Asker{
+		Surface: surface, Workspace: s.Workspace.Root, Repository: cmp.Or(s.Workspace.Main, s.Workspace.Root),
+	})
+	return m, nil
 }
 
 func (s *Session) launch() receipt.Launch {

@@ -107,10 +107,14 @@ func (c *execCheck) deliberate(r *request) {
 		var patience time.Duration
 		if slices.ContainsFunc(r.parts, func(p shell.Part) bool { return p.Action.Effect == action.Opaque }) {
 			patience = inputPatience
+		} else if slices.ContainsFunc(r.parts, c.needsApproval) {
+			patience = boundInputPatience
 		}
-		if input, ok := r.Input(patience); ok {
+		input, ok := r.Input(patience)
+		if ok {
 			c.analyze(r, input)
 		}
+		c.bindCircumstances(r, input)
 	}
 	c.decide(r)
 }
@@ -171,19 +175,15 @@ func (c *execCheck) leaveToBroker(a *action.Action) {
 }
 
 func (c *execCheck) decide(r *request) {
-	// The gravest goes first, so that no part is recorded as allowed of an exec that is then blocked.
-	if len(r.parts) > 1 {
-		verdict := func(p shell.Part) int { return int(mediator.Check(c.session.Policy, p.Action).Verdict) }
-		slices.SortStableFunc(r.parts, func(a, b shell.Part) int { return verdict(a) - verdict(b) })
-	}
+	actions := make([]action.Action, 0, len(r.parts))
 	for _, p := range r.parts {
-		if r.first && c.startCovers(p.Action) {
-			continue
+		if !r.first || !c.startCovers(p.Action) {
+			actions = append(actions, p.Action)
 		}
-		if err := c.mediator.Pass(c.ctx, p.Action); err != nil {
-			c.refuse(r, err)
-			return
-		}
+	}
+	if err := c.mediator.Pass(mediator.From(c.ctx, &caller{call: r.Call, held: true}), actions...); err != nil {
+		c.refuse(r, err)
+		return
 	}
 	c.broker.Allowed(r.PID, r.result.Action)
 	if !c.onlyReads(r) {

@@ -17,6 +17,7 @@ import (
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/display"
 	"linde.example/linde/internal/egress"
+	"linde.example/linde/internal/mediator"
 	"linde.example/linde/internal/receipt"
 	"linde.example/linde/internal/sandbox"
 )
@@ -54,6 +55,7 @@ func (t *task) connectNetwork() error {
 		n.noteLocal(c.To)
 		go n.bridge.Connect(egress.Call{
 			To:       c.To,
+			Context:  mediator.From(context.Background(), &caller{call: c.Call}),
 			Socket:   func() (int, error) { return c.Descriptor(c.Argument(0)) },
 			Explain:  func(refusal error) { n.explainTo(c.Call, refusal) },
 			Continue: func() { c.Continue() },

@@ -48,6 +48,7 @@ func (t *task) parts() []func() error {
 		t.brokerSecrets,
 		t.brokerTools,
 		t.connectNetwork,
+		t.askOnTerminal,
 	}
 }
 

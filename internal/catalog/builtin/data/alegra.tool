@@ -1,6 +1,7 @@
 version 1
 
 tool alegra
+  hosts api.alegra.com
   is remote
   flags --base-url= --columns=list --dry-run --no-color --output|-o= --profile= --requests-per-second=number --show-token
   flags --verbose|-v --version -h

@@ -1,6 +1,7 @@
 version 1
 
 tool gh
+  hosts api.github.com uploads.github.com github.com
   is remote
   flags --repo|-R= --hostname= --version
   verbs

@@ -1,6 +1,7 @@
 version 1
 
 tool glab
+  hosts gitlab.com
   is remote any-flags
   flags --repo|-R= --hostname= --version -h
   preview -h

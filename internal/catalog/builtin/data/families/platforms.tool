@@ -1,6 +1,7 @@
 version 1
 
 tool heroku
+  hosts api.heroku.com
   is remote any-flags
   flags --app|-a= --remote|-r= --confirm= --version -h
   preview -h
@@ -59,6 +60,7 @@ command api: remote
   when $1=delete*: irreversible
 
 tool wrangler
+  hosts api.cloudflare.com
   is remote any-flags
   flags --config|-c= --cwd=dir --env|-e= --env-file= --version|-v -h
   preview -h
@@ -98,6 +100,7 @@ command database:set: irreversible
   why replaces all the data at that path
 
 tool supabase
+  hosts api.supabase.com
   is remote any-flags
   flags --workdir=dir --project-ref= --output|-o= --profile= --network-id= --debug --experimental --yes -h
   preview -h
@@ -135,6 +138,7 @@ command run: write
   operands argv
 
 tool stripe
+  hosts api.stripe.com
   is remote any-flags
   flags --api-key= --project-name|-p= --config= --color= --device-name= --log-level= --live --data|-d= -h
   preview -h

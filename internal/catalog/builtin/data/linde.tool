@@ -1,0 +1,9 @@
+version 1
+
+tool linde
+  is any-flags
+  otherwise write
+
+command approve,trust,restore,apply: irreversible
+  why answers for the operator
+  safer ask the operator to run it
