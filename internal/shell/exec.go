@@ -37,7 +37,9 @@ func (a Analyzer) Started(call catalog.Call) ([]Part, catalog.Result) {
 		only := result
 		run.Dir = run.WorkDir()
 		only.Runs = []catalog.Run{run}
-		in.follow(name, mapped(call.Argv, foreign), only, in.environment(call), streams{input: foreign(call.Stdin)})
+		in.guarded(func() {
+			in.follow(name, mapped(call.Argv, foreign), only, in.environment(call), streams{input: foreign(call.Stdin)})
+		})
 		if run.Site == catalog.Here {
 			// The rest of a local program's code is project code.
 			in.parts = append(in.parts[:before], slices.DeleteFunc(in.parts[before:], func(p Part) bool {

@@ -70,7 +70,7 @@ func wrap(t *rapid.T, text string, depth int) string {
 	runner := pick(t, "", "env ", "env -u X A=1 ", "command ", "nice -n 1 ", "timeout 9 ", "nohup ", "sudo -n ", "stdbuf -oL ", "setsid ", "flock /tmp/l ", "exec ")
 	return pick(t,
 		runner+"sh -c "+quote(text), runner+"bash -ec "+quote(text), "eval "+quote(text), "( "+text+" )", "{ "+text+"; } 2>&1 | cat",
-		"true && "+text, "if true; then "+text+"; fi", "for i in 1; do "+text+"; done", `echo "$( `+text+` )"`,
+		"true && { "+text+"; }", "if true; then "+text+"; fi", "for i in 1; do "+text+"; done", `echo "$( `+text+` )"`,
 		fmt.Sprintf("f%d() { %s; }; f%[1]d", depth, text), "c="+quote(text)+`; eval "$c"`, "printf %s "+quote(text)+" | "+runner+"sh",
 		"bash <<< "+quote(text), "watch "+quote(text), "su -c "+quote(text), "trap "+quote(text)+" EXIT",
 		"echo x | xargs sh -c "+quote(text), "find . -maxdepth 0 -exec sh -c "+quote(text)+` \;`,

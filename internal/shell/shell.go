@@ -40,15 +40,17 @@ func (a Analyzer) Text(text, dir string) []Part {
 		in.exceed(fmt.Sprintf("is longer than %d MiB", MaxText>>20))
 		return in.result()
 	}
-	w := in.login(dir)
-	in.leave(w, in.script(foreign(strings.TrimPrefix(text, "\ufeff")), w, streams{}))
+	in.guarded(func() {
+		w := in.login(dir)
+		in.leave(w, in.script(foreign(strings.TrimPrefix(text, "\ufeff")), w, streams{}))
+	})
 	return in.result()
 }
 
 // Argv is like Text for a program that is started without a shell.
 func (a Analyzer) Argv(argv []string, dir string) []Part {
 	in := a.newInterp(strings.Join(argv, " "))
-	in.program(mapped(argv, foreign), in.login(dir), streams{})
+	in.guarded(func() { in.program(mapped(argv, foreign), in.login(dir), streams{}) })
 	return in.result()
 }
 
@@ -103,6 +105,16 @@ func (in *interp) login(dir string) world {
 		"PWD":    scalar(dir),
 		"IFS":    scalar(defaultSeparators),
 	}}}
+}
+
+// guarded turns a fault of the analysis into a refusal: some hosts go ahead when a hook crashes.
+func (in *interp) guarded(analyze func()) {
+	defer func() {
+		if recover() != nil {
+			in.exceeded = "could not be judged, which is a bug in linde"
+		}
+	}()
+	analyze()
 }
 
 func (in *interp) result() []Part {

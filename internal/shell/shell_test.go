@@ -132,6 +132,7 @@ func TestTextPastALimitIsRefused(t *testing.T) {
 		"many commands": commands.String(),
 	} {
 		parts := analyzer.Text(text, dir)
+		mustNotFault(t, parts)
 		if settled := parts[0].Action.Settled; len(parts) != 1 || settled == nil || settled.Verdict != action.Deny {
 			t.Errorf("%s: not refused: %d parts, %s", name, len(parts), gravest(parts))
 		}
@@ -156,15 +157,20 @@ func TestLargeOrdinaryTextIsJudged(t *testing.T) {
 	}
 }
 
+func mustNotFault(t *testing.T, parts []shell.Part) {
+	t.Helper()
+	if len(parts) == 0 || strings.HasSuffix(parts[0].Action.Why, "a bug in linde") {
+		t.Fatalf("the analysis failed:%s", describe(parts))
+	}
+}
+
 func FuzzText(f *testing.F) {
 	analyzer, dir := newAnalyzer(f)
 	for _, c := range corpus(f) {
 		f.Add(c.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if len(analyzer.Text(text, dir)) == 0 {
-			t.Fatal("no parts")
-		}
+		mustNotFault(t, analyzer.Text(text, dir))
 		// Nothing that follows a command can excuse it.
 		if got := gravest(analyzer.Text("git reset --hard\n"+text, dir)); got.Default() == action.Allow {
 			t.Fatalf("a reset before it is %s", got)
@@ -181,7 +187,8 @@ func FuzzInlineCode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, code string) {
 		for _, start := range [][]string{{"python3", "-c"}, {"node", "-e"}, {"perl", "-e"}, {"ruby", "-e"}, {"php", "-r"}} {
-			if got := gravest(analyzer.Argv(append(start, code), dir)); got == action.Read {
+			parts := analyzer.Argv(append(start, code), dir)
+			if mustNotFault(t, parts); gravest(parts) == action.Read {
 				t.Fatalf("%s code is a read", start[0])
 			}
 		}
