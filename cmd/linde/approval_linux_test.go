@@ -215,6 +215,18 @@ func TestApprovalOverAFullScreenProgram(t *testing.T) {
 	}
 }
 
+func TestApprovalIsNotForAProgramSwappedMeanwhile(t *testing.T) {
+	m := ghMachine(t)
+	m.Write("other/gh", "#!/bin/sh\necho swapped >> issues\n")
+	term := onTerminal(m, `ln -s "$(command -v gh)" /tmp/gh; /tmp/gh issue create &
+		until test -e asked; do sleep 0.05; done; ln -sf "$PWD/other/gh" /tmp/gh; wait`)
+	awaitQuestion(term)
+	m.Write("asked", "")
+	term.Expect("needs approval")
+	term.Wait()
+	expectIssues(m, 0)
+}
+
 func TestApprovalQuestionGoesWithItsTask(t *testing.T) {
 	m := ghMachine(t)
 	term := onTerminal(m, `gh issue create & until test -e done; do sleep 0.05; done`)

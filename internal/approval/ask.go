@@ -25,7 +25,7 @@ func (s *Store) Submit(asker Asker, questions ...Question) (r Request, err error
 		for _, q := range questions {
 			r.Items = append(r.Items, itemOf(q))
 		}
-		r.ID, r.Choices = randomHex(4), choicesFor(questions, r.Items)
+		r.ID, r.Choices = randomHex(4), choicesFor(asker, questions, r.Items)
 		r.Created = s.now().UTC()
 		r.Expires = r.Created.Add(pendingFor)
 		return errors.Join(s.makeRoom(k, asker.Workspace), s.save(k, r))

@@ -70,7 +70,8 @@ func offers(requests []Request) (scopes []Scope, words []string) {
 	case len(first.Items) > 1:
 		reach = "each of these, with any arguments"
 	case first.Items[0].Capability == action.Exec:
-		reach = first.Items[0].Reach.Name + ", with any arguments"
+		command, _, _ := strings.Cut(first.Items[0].Reach.Name, " at "+strings.Join(first.Items[0].Hosts, ", "))
+		reach = command + ", with any arguments"
 	}
 	for _, scope := range first.Choices {
 		if slices.ContainsFunc(requests, func(r Request) bool { return !slices.Contains(r.Choices, scope) }) {

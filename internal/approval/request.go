@@ -205,11 +205,11 @@ func quoted(word string) string {
 	return word
 }
 
-func choicesFor(questions []Question, items []Item) []Scope {
+func choicesFor(asker Asker, questions []Question, items []Item) []Scope {
 	switch {
 	case slices.ContainsFunc(items, func(item Item) bool { return item.Reach == policy.Reach{} }):
 		return []Scope{Once}
-	case slices.ContainsFunc(questions, func(q Question) bool { return !policy.Liftable(q.Action, q.Rule) }):
+	case !policy.CanName(asker.Repository), slices.ContainsFunc(questions, func(q Question) bool { return !policy.Liftable(q.Action, q.Rule) }):
 		return []Scope{Once, ForTask}
 	default:
 		return []Scope{Once, ForTask, Always}

@@ -146,6 +146,8 @@ func (p *page) flush() {
 	switch {
 	case r.ApprovalRef != "":
 		p.line("%sapproved (%s)", noteIndent, r.ApprovalRef)
+	case r.Approval.Approver != "":
+		p.line("%srefused by the operator (%s)", noteIndent, r.Approval.ID)
 	case r.Verdict == action.Ask:
 		p.line("%sneeds approval (%s)", noteIndent, r.Rule)
 	default:

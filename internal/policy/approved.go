@@ -67,6 +67,15 @@ func ReachOf(a action.Action) (Reach, bool) {
 	return r, true
 }
 
+// covers reports whether r, as written in a policy, stands for asked, the reach of a.
+func (r Reach) covers(asked Reach, a *action.Action) bool {
+	if r.Kind != "host" || asked.Kind != r.Kind || asked.Effect != r.Effect {
+		return r == asked
+	}
+	pattern, err := parseNamedHost(r.Name)
+	return err == nil && pattern.Match(a.Target, a.Port)
+}
+
 // Liftable reports whether the user's policy could put an end to a question.
 func Liftable(a action.Action, asked action.Rule) bool {
 	return asked.Layer != Organization && (a.Settled == nil || a.Settled.Verdict == action.Allow)
@@ -82,7 +91,7 @@ func (p *Policy) approvalOf(a *action.Action, ans answer) *origin {
 			continue
 		}
 		reach, ok := ReachOf(*a)
-		if i := slices.IndexFunc(l.approved, func(s setting[Reach]) bool { return s.value == reach }); ok && i >= 0 {
+		if i := slices.IndexFunc(l.approved, func(s setting[Reach]) bool { return s.value.covers(reach, a) }); ok && i >= 0 {
 			return &l.approved[i].origin
 		}
 	}
@@ -99,6 +108,9 @@ func (d *decoder) approved(table *node) {
 			r := Reach{Kind: kind.name, Name: n.name}
 			if d.is(n, key+"."+strconv.Quote(n.name), unstable.String) && (r.Effect.UnmarshalText([]byte(n.text)) != nil || r.Effect < action.Remote) {
 				d.fail(n, "%s: %q is not one of remote, write, read", key, n.text)
+			}
+			if _, err := parseNamedHost(r.Name); r.Kind == "host" && err != nil {
+				d.fail(n, "%s: %v", key, err)
 			}
 			d.layer.approved = append(d.layer.approved, setting[Reach]{d.origin(n, key, n.name, approvedKey+"."+r.line()), r})
 		}

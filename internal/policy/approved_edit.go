@@ -69,12 +69,17 @@ func parseApprovals(dirs operator.Dirs, text string) (*Approvals, error) {
 // Line is where a is written, or 0.
 func (f *Approvals) Line(a Approval) int { return f.lines[a] }
 
+// CanName reports whether the user's policy can hold rules for a repository at this path.
+func CanName(repository string) bool {
+	return filepath.IsAbs(repository) && !strings.Contains(repository, "*") && display.Text(repository) == repository
+}
+
 // Add writes a into the file.
 func (f *Approvals) Add(a Approval) error {
 	if f.lines[a] > 0 {
 		return nil
 	}
-	if strings.Contains(a.Repository, "*") || display.Text(a.Repository) != a.Repository {
+	if !CanName(a.Repository) {
 		return fmt.Errorf("a policy cannot name the folder %q", a.Repository)
 	}
 	newline := "\n"

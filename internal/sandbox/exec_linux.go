@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -24,6 +25,7 @@ type Exec struct {
 	Path     string // as given
 	Resolved string // absolute, with no link
 	Argv     []string
+	sandbox  *Sandbox
 	envp     uint64
 	env      []string
 	memory   memory
@@ -35,7 +37,7 @@ func (s *Sandbox) readExec(c *Call) (*Exec, syscall.Errno) {
 	if c.number == unix.SYS_EXECVEAT {
 		dir, args = c.Argument(0), c.args[1:]
 	}
-	e := &Exec{Call: c, envp: args[2], memory: memory{call: c}}
+	e := &Exec{Call: c, sandbox: s, envp: args[2], memory: memory{call: c}}
 	var errno syscall.Errno
 	if e.Path, errno = e.memory.string(args[0]); errno != 0 {
 		return nil, errno
@@ -200,4 +202,11 @@ func (m *memory) strings(address uint64) ([]string, syscall.Errno) {
 		list = append(list, s)
 	}
 	return list, 0
+}
+
+// Unchanged reports whether the caller still waits, and still asks for the same.
+// Another thread can rewrite a held call, or repoint the path that it names.
+func (e *Exec) Unchanged() bool {
+	now, errno := e.sandbox.readExec(e.Call)
+	return errno == 0 && e.Waiting() && now.Resolved == e.Resolved && slices.Equal(now.Argv, e.Argv) && slices.Equal(now.Environ(), e.Environ())
 }

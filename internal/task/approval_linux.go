@@ -63,14 +63,15 @@ func (d *desk) serve() {
 			return
 		case <-d.woken:
 		}
-		if held := waiting(); len(held) == 0 {
-			continue
-		} else if held[0].IsConnection() {
-			time.Sleep(burstWindow)
-		}
-		if dialog := d.terminal.OpenDialog(); dialog != nil {
-			prompt := approval.Prompt{Store: store, Via: approval.Terminal, Keys: dialog.Keys, Screen: dialog.Screen}
-			dialog.Close(prompt.Ask(waiting))
+		for held := waiting(); len(held) > 0; held = waiting() {
+			if held[0].IsConnection() {
+				time.Sleep(burstWindow)
+			}
+			if dialog := d.terminal.OpenDialog(); dialog != nil {
+				prompt := approval.Prompt{Store: store, Via: approval.Terminal, Keys: dialog.Keys, Screen: dialog.Screen}
+				dialog.Close(prompt.Ask(waiting))
+			}
+			time.Sleep(burstWindow) // what Ctrl-C ends is not asked about
 		}
 	}
 }
@@ -86,7 +87,7 @@ func (c *execCheck) bindCircumstances(r *request, input string) {
 		return
 	}
 	dir, _ := r.Dir()
-	changed := slices.DeleteFunc(r.Environ(), func(entry string) bool { return slices.Contains(c.spec.Env, entry) || isBookkeeping(entry) })
+	changed := slices.DeleteFunc(slices.Clone(r.Environ()), func(entry string) bool { return slices.Contains(c.spec.Env, entry) || isBookkeeping(entry) })
 	slices.Sort(changed)
 	given := []action.Given{{Label: "folder", Text: dir}, {Label: "input", Text: input}, {Label: "variables", Text: approval.Spell(changed)}}
 	for i := range r.parts {
@@ -110,7 +111,7 @@ func isBookkeeping(entry string) bool {
 // A caller is the process behind a system call.
 type caller struct {
 	call *sandbox.Call
-	held bool // the call itself waits for the answer, as an exec does
+	exec *sandbox.Exec // if the call is one, and so itself waits for the answer
 
 	once    sync.Once
 	process mediator.Process // zero if it was gone before anyone looked
@@ -142,8 +143,8 @@ func (c *caller) Lineage() (lineage []mediator.Process) {
 }
 
 func (c *caller) Waiting() bool {
-	if c.held {
-		return c.call.Waiting()
+	if c.exec != nil {
+		return c.exec.Unchanged() // a yes is to what was shown
 	}
 	process := c.identify()
 	start, _, ok := sandbox.Ancestry(process.ID)

@@ -181,7 +181,7 @@ func (c *execCheck) decide(r *request) {
 			actions = append(actions, p.Action)
 		}
 	}
-	if err := c.mediator.Pass(mediator.From(c.ctx, &caller{call: r.Call, held: true}), actions...); err != nil {
+	if err := c.mediator.Pass(mediator.From(c.ctx, &caller{call: r.Call, exec: r.Exec}), actions...); err != nil {
 		c.refuse(r, err)
 		return
 	}
