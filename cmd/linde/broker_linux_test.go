@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -51,6 +52,19 @@ func installScript(m *testkit.Machine, name, script string) {
 	m.Write(filepath.Join(dir, name), script)
 	m.Env = slices.Clone(m.Env)
 	m.Env[0] = "PATH=" + dir + ":" + strings.TrimPrefix(m.Env[0], "PATH=")
+}
+
+// askedOnce wants a script to be blocked with one request, and to pass when that is approved.
+func askedOnce(m *testkit.Machine, script string) {
+	m.T.Helper()
+	testkit.Contains(m.T, m.Inside(script).Stderr, "needs approval")
+	var pending []struct{ ID string }
+	testkit.Must(m.T, json.Unmarshal([]byte(m.OK(m.Linde("pending", "--json"))), &pending))
+	if len(pending) != 1 {
+		m.T.Fatalf("%s: %d requests", script, len(pending))
+	}
+	m.OK(m.Linde("approve", pending[0].ID))
+	m.OK(m.Inside(script))
 }
 
 // holdsNothing fails if a command's output has the credential.
@@ -154,6 +168,8 @@ copy) exec cat ;;
 fail) echo out; echo err >&2; exit 7 ;;
 show) cat "$2" ;;
 wait) trap 'echo caught; exit 3' TERM; echo ready; while sleep 0.05; do :; done ;;
+line) read -r line; echo "got $line" ;;
+self) readlink /proc/self/exe ;;
 flood) exec yes ;;
 nest) exec find / -maxdepth 0 -exec printenv LEDGER_TOKEN ';' ;;
 esac
@@ -185,6 +201,8 @@ func TestBrokeredToolBehavesAsUsual(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 
+	testkit.Contains(t, m.OK(m.Inside("ledger self")), "/readlink")
+
 	cmd := m.Command("linde", "run", "--", "ledger", "wait")
 	stdout, err := cmd.StdoutPipe()
 	testkit.Must(t, err)
@@ -202,6 +220,13 @@ func TestBrokeredToolBehavesAsUsual(t *testing.T) {
 	if testkit.Contains(t, r.Stderr, "LEDGER_TOKEN, which is missing"); r.Status != 125 {
 		t.Errorf("with no credential: %+v", r)
 	}
+}
+
+func TestBrokeredToolReadsATerminal(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "script")
+	m := ledgerMachine(t, "")
+	testkit.Contains(t, m.OK(m.Inside("{ echo typed; until test -e done; do sleep 0.05; done; } | script -qec 'ledger line; touch done' /dev/null")), "got typed")
 }
 
 func TestBrokeredToolSeesAndStartsOnlyWhatItIsGranted(t *testing.T) {
@@ -247,6 +272,10 @@ func TestBrokeredGh(t *testing.T) {
 
 		if got := m.OK(m.Inside("gh api 'repos/{owner}/{repo}' --jq .env")); got != "prod\n" || api.take() != "GET /repos/acme/app" {
 			t.Errorf("a read gave %q", got)
+		}
+		askedOnce(m, "gh api repos/acme/app/issues -f title=a")
+		if got := api.take(); got != "POST /repos/acme/app/issues" {
+			t.Errorf("one approval gave %q", got)
 		}
 		refusesAll(m, [][2]string{
 			{"gh auth token", "could print"},

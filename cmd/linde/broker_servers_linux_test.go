@@ -61,12 +61,14 @@ func TestBrokeredGitFetchesAndPushes(t *testing.T) {
 		user, bare := sshRemote(m, n, "git.example:22")
 		refs := func() string { return m.Sh("git -C " + bare + " for-each-ref") }
 		m.Sh("git -C " + bare + " branch old; git commit -q --allow-empty -m second")
-		before := refs()
 
 		m.SetPolicy("[network]\nallow = ['other.example']\n")
 		if r := m.Inside("git fetch -q; git rev-parse -q --verify origin/old; git push -q --dry-run origin main; test ! -e ~/.ssh"); r.Status != 0 || r.Stderr != "" {
 			t.Fatalf("a fetch: %+v", r)
 		}
+		askedOnce(m, "git push -q origin main:new")
+		testkit.Contains(t, refs(), "refs/heads/new")
+		before := refs()
 		// The protocol itself, with no `git push` for the exec check to see.
 		speak := func(ref, to string) string {
 			return fmt.Sprintf(`line="$(git rev-parse origin/old) %s refs/heads/%s"; printf '%%04x%%s0000' $((${#line}+4)) "$line" |

@@ -21,7 +21,6 @@ import (
 	"linde.example/linde/internal/mediator"
 	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/policy"
-	"linde.example/linde/internal/receipt"
 	"linde.example/linde/internal/sandbox"
 	"linde.example/linde/internal/secret"
 	"linde.example/linde/internal/session"
@@ -44,6 +43,7 @@ type Broker struct {
 	pushes  pushes
 
 	moved, made atomic.Int64 // bytes and connections, of all calls together
+	closing     sync.WaitGroup
 }
 
 type tool struct {
@@ -76,6 +76,9 @@ func New(s *session.Session, m *mediator.Mediator) (*Broker, error) {
 	return b, nil
 }
 
+// Close waits until the sandboxes of the calls that have returned are gone.
+func (b *Broker) Close() { b.closing.Wait() }
+
 // Has reports whether policy brokers the tool of that name.
 func (b *Broker) Has(name string) bool { return b.tools[name] != nil }
 
@@ -93,30 +96,12 @@ func (b *Broker) Run(ctx context.Context, call Call) (int, error) {
 	if err != nil {
 		return j.failure(ctx, err)
 	}
-	permit, err := b.decide(ctx, actions)
+	permit, err := b.mediator.DecideAll(ctx, actions...)
 	if err != nil {
 		return j.failure(ctx, err)
 	}
 	j.scrubber, j.bundles = t.scrubber(), b.bundles
 	return j.finish(ctx, permit, j.addCredentials())
-}
-
-// decide puts the strictest action first, so that none is recorded as allowed of
-// a call that is then blocked. The permit is that action's.
-func (b *Broker) decide(ctx context.Context, actions []action.Action) (*mediator.Permit, error) {
-	verdict := func(a action.Action) int { return int(mediator.Check(b.session.Policy, a).Verdict) }
-	slices.SortStableFunc(actions, func(x, y action.Action) int { return verdict(x) - verdict(y) })
-	permit, err := b.mediator.Decide(ctx, actions[0])
-	if err != nil {
-		return nil, err
-	}
-	for _, a := range actions[1:] {
-		if err := b.mediator.Pass(ctx, a); err != nil {
-			_ = permit.Done(receipt.Outcome{Result: action.Blocked}) // or it reads as inconclusive
-			return nil, err
-		}
-	}
-	return permit, nil
 }
 
 // actions returns all that a call would do. An objection makes it one action that no policy can allow.
@@ -128,7 +113,7 @@ func (j *job) actions(ctx context.Context) ([]action.Action, error) {
 	if len(command.Words) == 0 || len(j.Argv) > catalog.MaxWords {
 		return j.refused(parts[0].Action, &objection{"cannot be read by the catalog", "`linde check` says why"}), nil
 	}
-	o := cmp.Or(object(j.tool, result), objectToPaths(j.tool, command, j.Dir, root), j.objectToFiles(result.Files))
+	o := cmp.Or(object(j.tool, result), objectToPaths(j.tool, result, j.Dir, root), j.objectToFiles(result.Files))
 	if o == nil && readsStatements(command) {
 		var err error
 		if call.Stdin, o, err = j.takeStatements(ctx); err != nil {
@@ -143,6 +128,9 @@ func (j *job) actions(ctx context.Context) ([]action.Action, error) {
 	actions := make([]action.Action, len(parts))
 	for i, part := range parts {
 		actions[i] = part.Action
+		if j.tool.ReadsWorkspace {
+			actions[i].Given = append(actions[i].Given, action.Given{Label: "folder", Text: j.Dir})
+		}
 		if call.Stdin != catalog.Unknown {
 			actions[i].Given = append(actions[i].Given, action.Given{Label: "input", Text: call.Stdin})
 		}

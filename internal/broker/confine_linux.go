@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/egress"
 	"linde.example/linde/internal/hostname"
+	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/receipt"
 	"linde.example/linde/internal/sandbox"
 )
@@ -20,9 +22,16 @@ import (
 func (j *job) checkExecs(ctx context.Context) func(*sandbox.Exec) {
 	first := true
 	return func(e *sandbox.Exec) {
-		if first || j.mayStart(e) {
+		if first {
 			first = false
 			e.Continue()
+			return
+		}
+		if j.mayStart(e) {
+			go func() {
+				_ = j.box.Mount(selfLink(e.Resolved)) // few programs need it
+				e.Continue()
+			}()
 			return
 		}
 		name := filepath.Base(e.Path)
@@ -38,6 +47,18 @@ func (j *job) checkExecs(ctx context.Context) func(*sandbox.Exec) {
 			e.Fail(syscall.EPERM)
 		}()
 	}
+}
+
+// selfLink is all of /proc that a tool gets. By it the loader and the JVM find their libraries.
+func selfLink(program string) sandbox.Mount {
+	if file, err := os.Open(program); err == nil {
+		defer file.Close()
+		var interpreter string
+		if _, err := fmt.Fscanf(io.LimitReader(file, 256), "#!%s", &interpreter); err == nil {
+			program = interpreter
+		}
+	}
+	return sandbox.Mount{Kind: sandbox.Link, Target: "/proc/self/exe", Source: operator.Resolve(program)}
 }
 
 func (j *job) hint(key, format string) string {
@@ -70,14 +91,14 @@ func onlyLooks(argv []string) bool {
 }
 
 // connect gives the job a way out to the tool's hosts, and to no other.
-func (j *job) connect(box *sandbox.Sandbox) (*egress.Gateway, *egress.Bridge) {
+func (j *job) connect() (*egress.Gateway, *egress.Bridge) {
 	effective := j.session.Policy.Effective()
 	limits := egress.Limits{
 		// Zero would mean no limit.
 		Bytes: max(1, effective.Limits.Egress-j.moved.Load()), BytesRule: j.session.Policy.RuleInForce("limits.egress"),
 	}
 	gateway := egress.New(egress.Config{Decide: j.decideConnection, Proxy: egress.ProxyFrom(os.Getenv), Limits: limits})
-	return gateway, egress.NewBridge(gateway, box.Socket, slices.Concat(j.tool.Hosts, effective.Private))
+	return gateway, egress.NewBridge(gateway, j.box.Socket, slices.Concat(j.tool.Hosts, effective.Private))
 }
 
 func (j *job) decideConnection(ctx context.Context, a action.Action) (func(egress.Outcome), error) {

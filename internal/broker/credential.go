@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/catalog"
 	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/policy"
 )
@@ -79,12 +79,15 @@ func valuesIn(name, text string) (values []string) {
 
 // objectToPaths refuses an argument that leads to one of the tool's files, or
 // to a folder above one: many tools will print or upload any file that they are given.
-func objectToPaths(tool policy.Tool, command action.Command, dir, workspace string) *objection {
+func objectToPaths(tool policy.Tool, result catalog.Result, dir, workspace string) *objection {
 	if len(tool.Files) == 0 {
 		return nil
 	}
-	args := slices.Clone(command.Operands)
-	for _, flag := range command.Flags {
+	var args []string
+	if len(result.Runs) == 0 { // or the operands are a command for another machine
+		args = slices.Clone(result.Action.Command.Operands)
+	}
+	for _, flag := range result.Action.Command.Flags {
 		args = append(args, flag.Value)
 	}
 	for _, arg := range args {

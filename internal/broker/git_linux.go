@@ -79,7 +79,7 @@ func (b *Broker) runGit(ctx context.Context, call Call, parent process) (int, er
 
 func (r remote) action(effect action.Effect, verb string, refs ...string) action.Action {
 	operands := append([]string{r.name}, refs...)
-	return action.Action{Kind: action.Exec, Effect: effect, Target: "git " + verb, Resolved: r.location.String(), Command: action.Command{
+	return action.Action{Kind: action.Exec, Effect: effect, Target: "git " + verb, Resolved: r.String(), Command: action.Command{
 		Words: []string{"git", verb}, Operands: operands, Argv: append([]string{"git", verb}, operands...),
 	}}
 }

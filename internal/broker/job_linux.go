@@ -36,8 +36,9 @@ type job struct {
 	scrubber secret.Scrubber
 	anyHost  bool // the program's arguments are linde's own, and so is its destination
 
+	box     *sandbox.Sandbox
 	view    *view.View
-	started atomic.Pointer[sandbox.Sandbox]
+	started atomic.Bool
 	undo    []func() // last added, first called
 
 	mu       sync.Mutex
@@ -47,7 +48,11 @@ type job struct {
 // newJob also returns the call's context, which ends with the job.
 func (b *Broker) newJob(ctx context.Context, call Call, t policy.Tool) (context.Context, *job) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	j := &job{Broker: b, Call: call, tool: t, undo: []func(){func() { cancel(nil) }}}
+	j := &job{Broker: b, Call: call, tool: t, box: sandbox.New()} // the namespaces are made while the call is judged
+	j.undo = []func(){func() {
+		cancel(nil)
+		b.closing.Go(j.box.Close) // nothing runs there any more, and the kernel is slow to take it down
+	}}
 	j.Dir = b.workingFolder(t, call.Dir)
 	go func() {
 		for {
@@ -55,8 +60,8 @@ func (b *Broker) newJob(ctx context.Context, call Call, t policy.Tool) (context.
 			case <-ctx.Done():
 				return
 			case signal := <-call.Signals:
-				if box := j.started.Load(); box != nil {
-					box.Signal(signal)
+				if j.started.Load() {
+					j.box.Signal(signal)
 				} else {
 					cancel(signalled(signal))
 				}
@@ -135,8 +140,7 @@ func (c Call) errorOutput() io.Writer {
 }
 
 func (j *job) run(ctx context.Context) (int, error) {
-	box := sandbox.New()
-	defer box.Close()
+	box := j.box
 	program, err := j.makeView()
 	if err != nil {
 		return 0, err
@@ -147,7 +151,7 @@ func (j *job) run(ctx context.Context) (int, error) {
 		Limits: sandbox.Limits{Memory: limits.Memory, Processes: limits.Processes, ProcessesOptional: limits.Processes == policy.DefaultProcesses},
 		OnExec: j.checkExecs(ctx),
 	}
-	gateway, bridge := j.connect(box)
+	gateway, bridge := j.connect()
 	defer gateway.Close()
 	spec.OnConnect = func(c *sandbox.Connect) { go bridge.Connect(j.connectCall(c)) }
 
@@ -172,7 +176,7 @@ func (j *job) run(ctx context.Context) (int, error) {
 		box.Close() // lets go of the pipes
 		return 0, err
 	}
-	j.started.Store(box)
+	j.started.Store(true)
 	go func() { _ = bridge.StartDNS() }() // without it, lookups fail
 	defer context.AfterFunc(ctx, box.Kill)()
 	exit, err := box.Wait()
@@ -223,9 +227,9 @@ func (j *job) makeView() (program string, err error) {
 		v.Mounts[i].NoLinks = m.Kind == sandbox.Bind && slices.Contains(options.ReadOnly, m.Source)
 	}
 	v.Mounts = append(v.Mounts,
-		// Any flag that takes a file could be given /proc/self/environ. The loader needs only exe.
+		// Any flag that takes a file could be given /proc/self/environ.
 		sandbox.Mount{Kind: sandbox.Scratch, Target: "/proc"},
-		sandbox.Mount{Kind: sandbox.Link, Target: "/proc/self/exe", Source: program},
+		selfLink(program),
 	)
 	v.Mounts = append(v.Mounts, j.mounts...)
 	v.Set("PATH", strings.Join(path, ":"))

@@ -178,7 +178,7 @@ func serve(t *tree, pid int) {
 		case opFreeze:
 			requestWire.reply(unix.Kill(-1, unix.Signal(m.int())))
 		case opMount:
-			requestWire.reply(t.cover(m.mount()))
+			requestWire.reply(t.place(m.mount(), -1))
 		case opSocket:
 			fd, err := unix.Socket(m.int(), m.int()|unix.SOCK_CLOEXEC, 0)
 			requestWire.reply(err, fd)

@@ -264,7 +264,7 @@ func (s *Sandbox) Running() bool {
 // Kill ends every process of the command.
 func (s *Sandbox) Kill() { _, _ = s.ask(newMessage(opFreeze).addInt(int(unix.SIGKILL))) }
 
-// Mount applies a Hide or a Pin to a built sandbox.
+// Mount applies a Hide, a Pin or a Link to a built sandbox.
 func (s *Sandbox) Mount(m Mount) error {
 	_, err := s.ask(newMessage(opMount).addMount(m))
 	return err

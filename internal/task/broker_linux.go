@@ -13,7 +13,7 @@ func (t *task) brokerTools() (err error) {
 	t.whenBuilt = append(t.whenBuilt, func() error {
 		wait, err := t.broker.Serve(t.ctx, t.box)
 		if err == nil {
-			t.whenEnded = append(t.whenEnded, wait)
+			t.whenEnded = append(t.whenEnded, t.broker.Close, wait)
 		}
 		return err
 	})

@@ -71,15 +71,19 @@ command rollout history: read
 command rollout status: read
   flags --filename|-f= --kustomize|-k= --recursive|-R --revision= --selector|-l= --timeout= --watch|-w
 command rollout pause,restart,resume,undo: remote
+  flags --filename|-f= --output|-o= --selector|-l= --to-revision=
 command annotate,label: remote
   flags --all --all-namespaces|-A --allow-missing-template-keys --field-manager= --field-selector= --filename|-f=
   flags --kustomize|-k= --list --local --output|-o= --overwrite --recursive|-R --resource-version= --selector|-l=
   flags --show-managed-fields --template=
 command attach,autoscale,certificate,cordon,cp,edit,expose,scale,set,taint,uncordon: remote
+  flags --all --container|-c= --current-replicas= --filename|-f= --max= --min= --name= --output|-o= --overwrite --port=
+  flags --protocol= --replicas= --selector|-l= --target-port= --timeout= --type=
 command create: remote
   flags --allow-missing-template-keys --edit --field-manager= --filename|-f= --kustomize|-k= --output|-o= --raw=
   flags --recursive|-R --save-config --selector|-l= --show-managed-fields --template= --validate=?
   flags --windows-line-endings
+  flags --from= --from-env-file= --from-file= --from-literal= --image= --port= --replicas= --schedule= --type=
 command patch: remote
   flags --allow-missing-template-keys --field-manager= --filename|-f= --kustomize|-k= --local --output|-o= --patch|-p=
   flags --patch-file= --recursive|-R --show-managed-fields --subresource= --template= --type=
