@@ -203,7 +203,9 @@ func TestApprovalCannotComeFromInside(t *testing.T) {
 func TestApprovalOverAFullScreenProgram(t *testing.T) {
 	m := ghMachine(t)
 	term := onTerminal(m, `stty raw -echo; printf '\033[?1049h\033[?25l'; trap 'echo "redrawn $(stty size)"' WINCH
-		gh issue create & until test -e done; do sleep 0.05; done`)
+		until test -e drawn; do sleep 0.05; done; gh issue create & until test -e done; do sleep 0.05; done`)
+	term.Expect("\x1b[?25l")
+	m.Write("drawn", "")
 	awaitQuestion(term)
 	m.OK(m.Linde("approve", awaitRequest(m)))
 	term.Expect("\x1b[?25l")
