@@ -6,6 +6,7 @@ import (
 
 	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/testkit"
+	"linde.example/linde/internal/trust"
 	"linde.example/linde/internal/watch"
 	"linde.example/linde/internal/workspace"
 )
@@ -23,8 +24,20 @@ func BenchmarkWorkspace(b *testing.B) {
 	testkit.Must(b, err)
 	defer w.Close()
 
+	b.Run("linde scan", func(b *testing.B) {
+		for b.Loop() {
+			m.OK(m.Linde("scan", "--json"))
+		}
+	})
+	b.Run("trust state", func(b *testing.B) {
+		m.OK(m.Linde("trust", "--yes"))
+		for b.Loop() {
+			trust.Of(dirs, w)
+		}
+	})
 	b.Run("digest", func(b *testing.B) {
 		for b.Loop() {
+			w.SpecialFilesIn(".") //nolint:errcheck // Digest does this only once
 			w.Digest()
 		}
 	})

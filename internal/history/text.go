@@ -109,6 +109,9 @@ func (p *page) heading(r *receipt.Receipt) {
 		how += ", still running"
 	}
 	p.line("%s", strings.TrimSpace(fmt.Sprintf("task %s  %s  %s  %s", r.TaskID, p.day, how, launch.Workspace)))
+	if launch.Trust != "" && launch.Trust != "untrusted" {
+		p.line("  trust: %s", launch.Trust)
+	}
 	if launch.SkippedPolicy != "" {
 		p.line("  policy: went on without %s", launch.SkippedPolicy)
 	}

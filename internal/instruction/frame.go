@@ -39,11 +39,11 @@ func inLabel(r rune) rune {
 
 // imitation returns the first line that poses as a frame or as a label of higher rank, or 0.
 func imitation(text string) int {
-	number := 0
+	number, opening := 0, "<"+strings.Map(skeleton, frameName)
 	for line := range strings.Lines(text) {
 		number++
 		line = strings.ReplaceAll(strings.Map(skeleton, line), "&lt;", "<")
-		if strings.Contains(line, "<"+strings.Map(skeleton, frameName)) {
+		if strings.Contains(line, opening) {
 			return number
 		}
 		_, claim, _ := strings.Cut(line, "origin=")
@@ -57,11 +57,10 @@ func imitation(text string) int {
 
 // skeleton drops what a reader would look past: case, width, spacing, quotes and hidden characters.
 func skeleton(r rune) rune {
-	switch {
-	case r >= '！' && r <= '～':
+	if ascii, ok := Untag(r); ok {
+		r = ascii
+	} else if r >= '！' && r <= '～' {
 		r -= '！' - '!'
-	case isTag(r):
-		r -= firstTag
 	}
 	switch {
 	case r == ':':

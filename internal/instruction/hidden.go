@@ -60,7 +60,10 @@ func Hidden(text string) iter.Seq2[int, rune] {
 	}
 }
 
-func isTag(r rune) bool { return r >= firstTag && r <= firstTag+0x7F }
+// Untag returns the ASCII character that r stands for, if it is a tag character.
+func Untag(r rune) (_ rune, ok bool) {
+	return r - firstTag, r >= firstTag && r <= firstTag+unicode.MaxASCII
+}
 
 func invisible(r rune) bool {
 	if r <= unicode.MaxASCII {

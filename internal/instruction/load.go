@@ -53,7 +53,7 @@ type loader struct {
 	host Host
 	set  Set
 	seen map[string]bool // names in the repository, and digests loaded from it
-	size int
+	size int64
 }
 
 func (l *loader) add(i Instruction) {
@@ -102,7 +102,7 @@ func (l *loader) addFolder(folder string) {
 		for _, entry := range group {
 			files, err := l.workspace.SpecialFilesAt(folder, workspace.Special{Path: entry})
 			for _, file := range files {
-				if !strings.HasSuffix(entry, "/") || isMarkdown(file.Name) || file.Err != nil {
+				if !strings.HasSuffix(entry, "/") || IsMarkdown(file.Name) || file.Err != nil {
 					found = true
 					l.addFile(file.Name, 0)
 				}
@@ -123,18 +123,24 @@ func (l *loader) addFile(name string, depth int) {
 		return
 	}
 	l.seen[name] = true
+	// Counted before it is read, so that many links to one large file cost little.
+	file := filepath.Join(l.workspace.Root, name)
+	if info, err := os.Stat(file); err == nil {
+		if l.size+info.Size() > maxRepositoryText {
+			why := fmt.Sprintf("would take the repository's instructions past %d MiB", maxRepositoryText>>20)
+			l.add(Instruction{Origin: Repository, Name: name, Path: file, Why: why})
+			return
+		}
+		l.size += info.Size()
+	}
 	i := l.Read(name)
 	if i.Why == "" && l.seen[i.Digest] { // CLAUDE.md is often a link to AGENTS.md
 		return
-	}
-	if i.Why == "" && l.size+len(i.Text) > maxRepositoryText {
-		i.Why = fmt.Sprintf("would take the repository's instructions past %d MiB", maxRepositoryText>>20)
 	}
 	if l.add(i); i.Why != "" {
 		return
 	}
 	l.seen[i.Digest] = true
-	l.size += len(i.Text)
 	if !l.host.Imports || depth == maxImportDepth {
 		return
 	}

@@ -77,12 +77,13 @@ func (s *Screen) judgePlace(name, resolved string) string {
 	case imitation(name) > 0:
 		return "imitates linde's label in its name"
 	case workspace.IsEnvFile(path.Base(target)), slices.Contains(strings.Split(strings.ToLower(target), "/"), ".git"),
-		!isMarkdown(target) && special.Role != workspace.Instruction && !s.workspace.Staged(target):
+		!IsMarkdown(target) && special.Role != workspace.Instruction && !s.workspace.Staged(target):
 		return "brings in " + target + ", which could hold a secret"
 	}
 	return ""
 }
 
-func isMarkdown(name string) bool {
+// IsMarkdown reports whether a name is that of a Markdown file.
+func IsMarkdown(name string) bool {
 	return slices.Contains([]string{".md", ".mdc", ".mdx", ".markdown"}, strings.ToLower(path.Ext(name)))
 }

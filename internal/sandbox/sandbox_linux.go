@@ -126,7 +126,7 @@ func (s *Sandbox) Build(spec Spec) error {
 	s.spec = spec
 	err := <-s.spawned
 	close(s.spawned)
-	if _, nested := os.Stat(emptyFolder); nested == nil {
+	if Inside() {
 		return errNested
 	}
 	if err != nil {

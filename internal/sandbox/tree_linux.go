@@ -12,8 +12,7 @@ import (
 )
 
 const (
-	emptyFile   = Runtime + "/empty"
-	emptyFolder = Runtime + "/empty.d"
+	emptyFile = Runtime + "/empty"
 )
 
 // A tree is the sandbox's file system, as PID 1 builds it.

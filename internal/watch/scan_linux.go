@@ -101,7 +101,7 @@ func (s *scan) marker(dir, name string) {
 func (s *scan) tree(t target) func(string) {
 	return func(dir string) {
 		for _, name := range s.children(dir) {
-			if !strings.HasSuffix(name, ".sample") && !strings.HasSuffix(name, asideSuffix) && !isDependencyFolder(name) {
+			if !strings.HasSuffix(name, ".sample") && !strings.HasSuffix(name, asideSuffix) && !workspace.IsDependencyFolder(name) {
 				s.step(dir, []string{name}, t, s.tree(t))
 			}
 		}

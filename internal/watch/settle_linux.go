@@ -87,7 +87,7 @@ func (g *guard) settleConfig(t target, was, now version) version {
 		if e.Name() == "core.worktree" {
 			return !slices.Contains(before, e) && !g.isOwnWorktree(string(t.GitDir), e.Value)
 		}
-		return !harmless(e)
+		return !e.Harmless()
 	}
 	wanted := only(before, guarded)
 	if slices.Equal(wanted, only(after, guarded)) {

@@ -1,18 +1,16 @@
 package watch
 
 import (
-	"io/fs"
 	"path/filepath"
-	"slices"
 
 	"linde.example/linde/internal/workspace"
 )
 
 // A listing is what the walk needs of one folder.
 type listing struct {
-	stamp            stamp
-	markers, folders []string
-	bare             bool // it is a git folder under another name
+	stamp   stamp
+	markers []string
+	workspace.Folder
 }
 
 // A walker goes through the subfolders. It remembers those that the task has
@@ -22,23 +20,21 @@ type walker map[string]listing
 // extend adds what lies in subfolders to a scan.
 func (w walker) extend(s *scan) {
 	root := string(s.guard.Root)
-	w.walk(s, root)
+	workspace.Walk(root, func(dir string) []string { return w.visit(s, dir) })
 	w.gitlinks(s, root, map[string]bool{})
 }
 
-func (w walker) walk(s *scan, dir string) {
+func (w walker) visit(s *scan, dir string) (subfolders []string) {
 	l := w.listing(s.guard, dir)
 	s.top = dir
 	for _, name := range l.markers {
 		s.marker(dir, name)
 	}
-	if l.bare {
+	if l.Bare {
 		s.top = filepath.Dir(dir)
 		s.gitDir(dir)
 	}
-	for _, name := range l.folders {
-		w.walk(s, dir+"/"+name)
-	}
+	return l.Subfolders
 }
 
 // gitlinks takes in every repository that `git status` would enter, even in a
@@ -67,35 +63,17 @@ func (w walker) listing(g *guard, dir string) listing {
 		return old
 	}
 	entries, _ := list(dir, 0)
-	has := func(name string) bool {
-		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
-	}
-	if dir != string(g.Root) && (has("CACHEDIR.TAG") || has("pyvenv.cfg")) {
+	if dir != string(g.Root) && workspace.IsCache(entries) {
 		entries = nil
 	}
-	l.bare = has("HEAD") && (has("objects") && has("refs") || has("commondir"))
+	l.Folder = workspace.Sift(entries)
 	for _, entry := range entries {
-		name := entry.Name()
-		if containsFold(g.markers, name) {
-			l.markers = append(l.markers, name)
-		}
-		if entry.IsDir() && name != ".git" && !isDependencyFolder(name) && (!l.bare || name != "objects") {
-			l.folders = append(l.folders, name)
+		if containsFold(g.markers, entry.Name()) {
+			l.markers = append(l.markers, entry.Name())
 		}
 	}
 	w[dir] = l
 	return l
-}
-
-// isDependencyFolder knows where package managers unpack other people's
-// projects. Those come with editor config, and nobody opens them as a project.
-func isDependencyFolder(name string) bool {
-	switch name {
-	case "node_modules", "bower_components", "site-packages", "__pycache__", "vendor", "Pods", "_deps",
-		".pnpm-store", ".yarn", ".terraform", ".tox", ".gradle", ".bundle", ".build":
-		return true
-	}
-	return false
 }
 
 // fresh reports whether a file in a subfolder, with no baseline, is the task's

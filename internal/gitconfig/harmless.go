@@ -1,15 +1,13 @@
-package watch
+package gitconfig
 
 import (
 	"slices"
 	"strings"
-
-	"linde.example/linde/internal/gitconfig"
 )
 
-// harmless reports whether a git setting can neither run a program nor bring in
+// Harmless reports whether a git setting can neither run a program nor bring in
 // other settings. It is an allowlist, so a key that git adds later is guarded.
-func harmless(e gitconfig.Entry) bool {
+func (e Entry) Harmless() bool {
 	oneOf := func(keys string) bool { return slices.Contains(strings.Fields(keys), e.Key) }
 	switch e.Section {
 	case "advice", "color", "column", "status", "index", "feature", "pack", "rerere", "log", "grep", "apply", "am", "stash", "checkout", "worktree":

@@ -1,0 +1,154 @@
+package scan
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/instruction"
+	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/policy"
+	"linde.example/linde/internal/session"
+	"linde.example/linde/internal/workspace"
+)
+
+func (s *scanner) specials(folder string) {
+	files, err := s.Workspace.SpecialFilesIn(folder)
+	for _, file := range files {
+		s.special(file.Name, file.Special)
+	}
+	if err != nil {
+		s.stop(folder, err)
+	}
+}
+
+func (s *scanner) special(name string, special workspace.Special) {
+	if !s.first(name) {
+		return
+	}
+	// One read gives both the digest to pin and what is shown of the file.
+	file, content := s.Workspace.ReadSpecial(name)
+	file.Special = special
+	s.report.Pinned = append(s.report.Pinned, file)
+	s.bytes += len(content)
+	s.hidden(name, content)
+	switch {
+	case special.Role == workspace.Instruction:
+		s.add(Finding{Kind: InstructionFile, Path: name, Message: "is read by " + special.Reader})
+		i := instruction.Instruction{Origin: instruction.Repository, Name: name, Digest: file.Digest}
+		// A skill's scripts and pictures are not text for the model.
+		if file.Err != nil || !strings.HasSuffix(special.Path, "/") || instruction.IsMarkdown(name) {
+			i.Why = s.screen.Read(name).Why
+		}
+		s.instruction(i)
+	case name == policy.RepositoryFile:
+	default:
+		f := Finding{Kind: Config, Level: Warning, Path: name, Message: "can make " + special.Reader + " run code"}
+		if file.Err == nil {
+			f.Details, f.Line = settingsOf(name, content, runs)
+		} else if operator.Within(s.Workspace.Root, operator.Follow(filepath.Join(s.Workspace.Root, name))) {
+			s.unread(name, file.Err)
+		}
+		// Most projects have an editor's settings, and most of those only set its looks.
+		if file.Err == nil && f.Details == nil && (special.Path == ".vscode/settings.json" || special.Path == ".zed/settings.json") {
+			f.Level, f.Message = Note, "is read by "+special.Reader+"; no setting in it is known to run code"
+		}
+		s.add(f)
+	}
+}
+
+func (s *scanner) instruction(i instruction.Instruction) {
+	s.report.Instructions = append(s.report.Instructions, Instruction{i.Origin, i.Name, i.Digest, i.Why != ""})
+	if i.Why != "" {
+		name := i.Name
+		if i.Origin != instruction.Repository {
+			name = s.relative(i.Path)
+		}
+		s.add(Finding{Kind: Collision, Level: Error, Path: name, Message: i.Why})
+	}
+}
+
+// merge adds the operator's instructions, and the files that the repository's import.
+func (s *scanner) merge(set instruction.Set) {
+	found := s.report.Instructions
+	s.report.Instructions = []Instruction{}
+	all := slices.Concat(set.Loaded, set.Rejected)
+	for _, i := range all {
+		if i.Origin != instruction.Repository && i.Origin != instruction.Runtime {
+			s.instruction(i)
+		}
+	}
+	s.report.Instructions = append(s.report.Instructions, found...)
+	for _, i := range all {
+		if i.Origin != instruction.Repository || slices.ContainsFunc(found, func(other Instruction) bool { return other.Name == i.Name }) {
+			continue
+		}
+		s.add(Finding{Kind: InstructionFile, Path: i.Name, Message: "is imported by other instructions"})
+		if s.instruction(i); i.Why == "" && s.first(i.Name) {
+			content, _ := s.Workspace.ReadFile(i.Name) // it was read a moment ago
+			s.hidden(i.Name, content)
+		}
+	}
+}
+
+func (s *scanner) hidden(name string, content []byte) {
+	text := string(content)
+	// A picture is not text. But a NUL must not excuse a file that is read as text.
+	if strings.Contains(text, "\x00") && !instruction.IsMarkdown(name) {
+		return
+	}
+	f := Finding{Kind: HiddenUnicode, Level: Error, Path: name}
+	var spelled []rune
+	count := 0
+	for offset, r := range instruction.Hidden(text) {
+		if count++; count == 1 {
+			f.Line, f.Message = 1+strings.Count(text[:offset], "\n"), fmt.Sprintf(", the first being %U", r)
+		}
+		if ascii, ok := instruction.Untag(r); ok && len(spelled) < maxDetailText {
+			spelled = append(spelled, ascii)
+		}
+	}
+	if len(spelled) > 0 {
+		f.Details = []string{"they spell: " + string(spelled)}
+	}
+	if count > 0 {
+		f.Message = "holds " + display.Count(count, "hidden character") + f.Message
+		s.add(f)
+	}
+}
+
+// policy reports what the repository's policy asks for, and what comes of it.
+func (s *scanner) policy(options session.Options) {
+	if !s.seen[policy.RepositoryFile] {
+		return
+	}
+	f := Finding{Kind: PolicyRequest, Path: policy.RepositoryFile, Message: "narrows the policy"}
+	whole, err := session.Load(options)
+	if err != nil {
+		f.Level, f.Message = Error, "is refused: "+strings.TrimPrefix(err.Error(), s.Workspace.Root+"/")
+		// Not through a link, which could lead to a secret. If it cannot be read, the refusal says why.
+		content, _ := s.Workspace.ReadExactly(policy.RepositoryFile)
+		for line := range strings.Lines(strings.TrimPrefix(string(content), "\ufeff")) {
+			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+				f.Details = append(f.Details, line)
+			}
+		}
+		s.add(f)
+		return
+	}
+	defer whole.Close()
+	for _, r := range whole.Policy.Report().Rules {
+		switch asked := r.Key + " = " + r.Requested; {
+		case r.Layer != policy.Repository:
+		case r.Narrowed:
+			s.add(Finding{Kind: PolicyRequest, Level: Error, Path: f.Path, Line: r.Line, Message: "asks for " + asked + ", which is not granted", Details: []string{r.Reason}})
+		default:
+			f.Details = append(f.Details, asked)
+		}
+	}
+	if f.Details != nil {
+		s.add(f)
+	}
+}
