@@ -99,3 +99,16 @@ func TestScanRunsNothing(t *testing.T) {
 		t.Error("the control: git did not run the monitor either")
 	}
 }
+
+func TestTrustIsDeniedToAGuardedAgent(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	for command, denied := range map[string]bool{"linde scan": false, "linde trust --yes": true, "cd . && env linde trust -y .": true} {
+		hook := m.Command("linde", "hook", "--host", "claude-code")
+		hook.Stdin = strings.NewReader(fmt.Sprintf(
+			`{"hook_event_name":"PreToolUse","session_id":"s","cwd":%q,"tool_name":"Bash","tool_input":{"command":%q}}`, m.Repo, command))
+		if r := m.Run(hook); strings.Contains(r.Stdout+r.Stderr, "denied") != denied {
+			t.Errorf("%s: %+v", command, r)
+		}
+	}
+}
