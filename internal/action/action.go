@@ -49,6 +49,9 @@ type Action struct {
 	Why      string // completes "<action> …", such as "discards unsaved work"
 	Safer    string // a way to the same end that would be allowed, if there is one
 
+	// Raised says that a CallTool's arguments make it graver than its tool is by name.
+	Raised bool
+
 	// Paths are the resolved files that a command names, where no sandbox hides
 	// the forbidden ones. Receipts do not store them.
 	Paths []string

@@ -58,9 +58,10 @@ type Channel string
 
 // The channels.
 const (
-	Terminal Channel = "terminal" // the task's own
-	Command  Channel = "command"
-	Page     Channel = "page"
+	Terminal    Channel = "terminal" // the task's own
+	Command     Channel = "command"
+	Page        Channel = "page"
+	Elicitation Channel = "elicitation" // an MCP client's word that its user said yes
 )
 
 // An Asker is the task that has a question.

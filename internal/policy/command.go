@@ -296,3 +296,7 @@ func (c *commandPattern) literal() action.Command {
 	}
 	return cmd
 }
+
+func (c *commandPattern) sample() action.Action {
+	return action.Action{Kind: action.Exec, Effect: action.Write, Command: c.literal()}
+}

@@ -102,7 +102,7 @@ func (d *decoder) section(n *node) {
 		}
 	case "shell":
 		d.layer.shell = scalar(d, n, n.name, unstable.Bool, strconv.ParseBool)
-	case "effects", "commands", "files", "env", "network", "limits":
+	case "effects", "commands", "mcp", "files", "env", "network", "limits":
 		for _, child := range d.table(n, n.name) {
 			d.key(child, n.name+"."+child.name)
 		}
@@ -125,6 +125,12 @@ func (d *decoder) key(n *node, key string) {
 		extend(d, &l.askCommands, n, key, p.parseCommand)
 	case "commands.allow":
 		extend(d, &l.allowCommands, n, key, p.parseCommand)
+	case "mcp.deny":
+		extend(d, &l.denyTools, n, key, parseToolPattern)
+	case "mcp.ask":
+		extend(d, &l.askTools, n, key, parseToolPattern)
+	case "mcp.allow":
+		extend(d, &l.allowTools, n, key, parseToolPattern)
 	case "files.workspace":
 		l.writable = scalar(d, n, key, unstable.String, parseWritable)
 	case "files.read":

@@ -20,6 +20,11 @@ func (p *Policy) hint(a *action.Action, ans answer) string {
 			key = "commands.allow"
 		}
 	}
+	if key == "mcp.ask" && ans.verdict == action.Ask {
+		if key = ""; toolPattern(entry).grants(a) {
+			key = "mcp.allow"
+		}
+	}
 	var ways []string
 	if ans.verdict == action.Ask && flag != "" {
 		ways = append(ways, "pass "+flag+" "+shellWord(entry))
@@ -73,6 +78,10 @@ func (p *Policy) remedy(a *action.Action) (flag, key, entry string) {
 			key = "" // the lists do not speak of these
 		}
 		return flag, key, a.Resolved
+	case namedOnlyAsTool(a) && a.Effect <= action.Opaque:
+		return "", "mcp.ask", a.Target
+	case namedOnlyAsTool(a):
+		return "", "mcp.allow", a.Target
 	case len(a.Command.Words) == 0 || a.Kind == action.Input:
 		return "", "", ""
 	case a.Effect == action.Irreversible || a.Effect == action.Opaque:

@@ -201,11 +201,15 @@ func (l *layer) command(a *action.Action) answer {
 		return l.shell.answer(bySwitch, action.Deny)
 	}
 	bars := func(c *commandPattern) bool { return c.bars(&a.Command) }
-	if at := cmp.Or(l.denyCommands.find(bars), l.deniedPath(a.Resolved), l.deniedPath(a.Paths...)); at != nil {
+	barsTool := func(t toolPattern) bool { return t.bars(a) }
+	if at := cmp.Or(l.denyCommands.find(bars), l.denyTools.find(barsTool), l.deniedPath(a.Resolved), l.deniedPath(a.Paths...)); at != nil {
 		return at.answer(byEntry, action.Deny)
 	}
-	if at := l.askCommands.find(bars); at != nil {
+	if at := cmp.Or(l.askCommands.find(bars), l.askTools.find(barsTool)); at != nil {
 		return at.answer(byEntry, action.Ask)
+	}
+	if at := l.allowTools.find(func(t toolPattern) bool { return t.grants(a) }); at != nil {
+		return at.answer(byEntry, action.Allow)
 	}
 	// To allow a program is not to allow whatever is later typed into it.
 	if a.Kind != action.Input {

@@ -15,6 +15,7 @@ type layer struct {
 	effects [action.Read + 1]*setting[action.Verdict]
 
 	denyCommands, askCommands, allowCommands *list[*commandPattern]
+	denyTools, askTools, allowTools          *list[toolPattern]
 
 	writable       *setting[bool] // files.workspace
 	read, write    *list[grant]

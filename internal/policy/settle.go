@@ -28,7 +28,7 @@ func (p *Policy) settle() *settlement {
 	s := &settlement{policy: p}
 	s.shell()
 	s.effects()
-	for _, weigh := range []func(*layer){s.commands, s.files, s.network, s.secrets, s.tools, s.approvals, s.env} {
+	for _, weigh := range []func(*layer){s.commands, s.mcp, s.files, s.network, s.secrets, s.tools, s.approvals, s.env} {
 		for _, l := range p.layers() {
 			weigh(l)
 		}
@@ -143,29 +143,28 @@ func (s *settlement) otherwise(o *setting[action.Verdict]) {
 func (s *settlement) commands(l *layer) {
 	restate(s, l.denyCommands)
 	for _, entry := range l.askCommands.all() {
-		s.command(entry, action.Ask)
+		s.command(entry.origin, entry.value.sample(), action.Ask)
 	}
 	for _, entry := range l.allowCommands.all() {
-		s.command(entry, action.Allow)
+		s.command(entry.origin, entry.value.sample(), action.Allow)
 	}
 }
 
 // command weighs a rule against the other command rules. What [effects] adds
 // depends on the command's target, and shows in `linde check`.
-func (s *settlement) command(entry setting[*commandPattern], asked action.Verdict) {
-	a := action.Action{Kind: action.Exec, Effect: action.Write, Command: entry.value.literal()}
+func (s *settlement) command(at origin, a action.Action, asked action.Verdict) {
 	var ans answer
 	for _, l := range s.policy.operators {
 		ans = stricter(ans, l.command(&a))
 	}
-	if ans.basis == silent && entry.rule.Layer == Repository && asked == action.Allow {
-		s.narrow(entry.origin, leftOut, reasonNoGrants)
+	if ans.basis == silent && at.rule.Layer == Repository && asked == action.Allow {
+		s.narrow(at, leftOut, reasonNoGrants)
 		return
 	}
 	if ans = stricter(ans, s.policy.repository.command(&a)); ans.basis != silent && ans.verdict < asked {
-		s.narrow(entry.origin, ans.verdict.String(), ans.rule.String())
+		s.narrow(at, ans.verdict.String(), ans.rule.String())
 	} else {
-		s.keep(entry.origin, asked.String())
+		s.keep(at, asked.String())
 	}
 }
 

@@ -18,6 +18,8 @@ import (
 // Options say where to work and what the operator typed.
 type Options struct {
 	Dir string // a folder in the workspace; the current one if empty
+	// Anywhere lets Dir be too wide for a workspace, as HOME is. There is then none.
+	Anywhere bool
 	policy.Flags
 }
 
@@ -35,6 +37,9 @@ func Load(options Options) (*Session, error) {
 	dirs, err := operator.Locate()
 	if err != nil {
 		return nil, err
+	}
+	if dir, err := filepath.Abs(options.Dir); options.Anywhere && (err != nil || !workspace.Fit(dir, dirs)) {
+		return load(dirs, workspace.None(), options.Flags)
 	}
 	w, err := workspace.Find(cmp.Or(options.Dir, "."), dirs)
 	if err != nil {

@@ -177,7 +177,8 @@ func (c *execCheck) leaveToBroker(a *action.Action) {
 func (c *execCheck) decide(r *request) {
 	actions := make([]action.Action, 0, len(r.parts))
 	for _, p := range r.parts {
-		if !r.first || !c.startCovers(p.Action) {
+		covered := r.first && c.startCovers(p.Action) || c.Attendant != nil && c.Attendant.Covers(p.Action)
+		if !covered {
 			actions = append(actions, p.Action)
 		}
 	}
@@ -186,7 +187,7 @@ func (c *execCheck) decide(r *request) {
 		return
 	}
 	c.broker.Allowed(r.PID, r.result.Action)
-	if !c.onlyReads(r) {
+	if c.watch != nil && !c.onlyReads(r) {
 		c.watch.Stir()
 	}
 	r.Continue()

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/netip"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -18,8 +17,8 @@ import (
 	"linde.example/linde/internal/display"
 	"linde.example/linde/internal/egress"
 	"linde.example/linde/internal/mediator"
-	"linde.example/linde/internal/receipt"
 	"linde.example/linde/internal/sandbox"
+	"linde.example/linde/internal/session"
 )
 
 const (
@@ -42,13 +41,9 @@ type network struct {
 func (t *task) connectNetwork() error {
 	effective := t.session.Policy.Effective()
 	n := &network{task: t, unreached: map[string]error{}, told: map[telling]int{}, local: map[uint16]bool{}}
-	gateway := egress.New(egress.Config{
-		Decide: n.decide, Interceptor: t.interceptor, Proxy: egress.ProxyFrom(os.Getenv),
-		Limits: egress.Limits{
-			Bytes: effective.Limits.Egress, BytesRule: t.session.Policy.RuleInForce("limits.egress"),
-			Connections: effective.Limits.Connections, ConnectionsRule: t.session.Policy.RuleInForce("limits.connections"),
-		},
-	})
+	config := t.session.Egress(t.mediator)
+	config.Decide, config.Interceptor = n.remembering(config.Decide), t.interceptor
+	gateway := egress.New(config)
 	n.bridge = egress.NewBridge(gateway, t.box.Socket, effective.Private)
 	t.network = n
 	t.spec.OnConnect = func(c *sandbox.Connect) {
@@ -72,20 +67,18 @@ func (t *task) connectNetwork() error {
 	return err
 }
 
-func (n *network) decide(ctx context.Context, a action.Action) (func(egress.Outcome), error) {
-	permit, err := n.mediator.Decide(ctx, a)
-	if err != nil {
-		return nil, err
-	}
-	return func(o egress.Outcome) {
-		outcome := receipt.Outcome{Result: o.Result, Resolved: o.Address, Sent: o.Sent, Received: o.Received}
-		if o.Err != nil {
-			outcome.Detail = o.Err.Error()
+// remembering notes how each connection that decide permits has ended.
+func (n *network) remembering(decide session.Decider) session.Decider {
+	return func(ctx context.Context, a action.Action) (func(egress.Outcome), error) {
+		done, err := decide(ctx, a)
+		if err != nil {
+			return nil, err
 		}
-		// If this cannot be written, the receipt reads as inconclusive and the next decision fails.
-		_ = permit.Done(outcome)
-		n.remember(a.String(), o)
-	}, nil
+		return func(o egress.Outcome) {
+			done(o)
+			n.remember(a.String(), o)
+		}, nil
+	}
 }
 
 // A telling is one explanation given to one process.

@@ -35,8 +35,9 @@ type task struct {
 	interceptor egress.Interceptor // set by a part that comes before connectNetwork
 	network     *network
 
-	whenBuilt []func() error // the sandbox exists, and the command has not started
-	whenEnded []func()       // nothing runs inside any more; last added, first called
+	whenBuilt   []func() error // the sandbox exists, and the command has not started
+	whenStarted []func()
+	whenEnded   []func() // nothing runs inside any more; last added, first called
 }
 
 // parts add to the view and the spec before the sandbox is built, in this order.
@@ -44,6 +45,7 @@ func (t *task) parts() []func() error {
 	return []func() error{
 		t.protectPolicyFiles,
 		t.watchWorkspace,
+		t.attend,
 		t.checkExecs,
 		t.brokerSecrets,
 		t.brokerTools,
@@ -61,7 +63,7 @@ func Run(options Options) (int, error) {
 		return StatusCannotStart, err
 	}
 	defer t.session.Close()
-	if t.mediator, err = t.session.Begin(action.Run); err != nil {
+	if t.mediator, err = t.session.Begin(options.surface()); err != nil {
 		return StatusCannotStart, err
 	}
 	t.warnOfOmissions()
@@ -128,6 +130,9 @@ func (t *task) await() (int, error) {
 	if err := t.box.Start(); err != nil {
 		return StatusCannotStart, err
 	}
+	for _, begin := range t.whenStarted {
+		begin()
+	}
 	return statusOf(t.box.Wait())
 }
 
@@ -144,6 +149,9 @@ func (t *task) makeView() error {
 	}
 	options.UID, options.GID = sandbox.User(t.spec.Dir)
 	own := w.Folders()
+	if w.IsNone() {
+		own, options.Workspace, options.HomeID = nil, "", homeFor(t.Argv)
+	}
 	if effective.WorkspaceWritable {
 		options.Write = slices.Concat(options.Write, own)
 	} else {
@@ -151,6 +159,9 @@ func (t *task) makeView() error {
 	}
 	if t.view, err = view.New(options); err != nil {
 		return err
+	}
+	if w.IsNone() {
+		t.spec.Dir = t.view.Home
 	}
 	t.view.Pass(effective.Env.Pass...)
 	for _, variable := range effective.Env.Set {

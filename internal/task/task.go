@@ -23,6 +23,9 @@ type Options struct {
 	session.Options
 	Argv    []string
 	Publish []string // PORT or HOST_PORT:PORT
+
+	// Attendant, if set, takes the command's stdin and stdout in place of linde's own.
+	Attendant Attendant
 }
 
 // A Helper is a program that linde itself needs to run but does not trust.

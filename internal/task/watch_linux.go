@@ -13,6 +13,9 @@ import (
 // watchWorkspace masks secrets, and keeps the task from leaving files that run later.
 func (t *task) watchWorkspace() (err error) {
 	s, effective := t.session, t.session.Policy.Effective()
+	if s.Workspace.IsNone() {
+		return nil
+	}
 	var tracked []watch.Change
 	report := func(c watch.Change) {
 		// Not t.ctx: most changes are settled after it ends. A refusal is for the summary.

@@ -25,7 +25,10 @@ const (
 // in the catalog, as "alegra_invoices_void" is, gets that command's action; any
 // other is classed by the verb in its name. Arguments can only make a call graver,
 // since a server may ignore one such as "dry-run".
-func MCP(a shell.Analyzer, c host.Call) []shell.Part {
+func MCP(a shell.Analyzer, c host.Call) []shell.Part { return MCPOr(a, c, action.Remote) }
+
+// MCPOr is MCP for a caller that knows the effect of a tool whose name says nothing.
+func MCPOr(a shell.Analyzer, c host.Call, unnamed action.Effect) []shell.Part {
 	words, err := commandOf(a.Catalog, c)
 	var parts []shell.Part
 	switch {
@@ -35,10 +38,11 @@ func MCP(a shell.Analyzer, c host.Call) []shell.Part {
 			Settled: Denial("an error is a block", "repair or remove that catalog file"),
 		}}}
 	case words == nil:
-		parts = guess(a, c)
+		parts = guess(a, c, unnamed)
 	default:
 		parts = a.Argv(slices.Concat(words.names, words.arguments(c.Arguments)), c.Dir)
 		bare := a.Argv(words.names, c.Dir)[0]
+		parts[0].Action.Raised = parts[0].Action.Effect < bare.Action.Effect
 		if given := parts[0].Action; bare.Action.Effect < given.Effect || !slices.Equal(bare.Action.Command.Words, given.Command.Words) {
 			parts = append(parts, bare)
 		}
@@ -163,7 +167,7 @@ func (c *command) flag(name string) *catalog.Flag {
 }
 
 // guess classes a tool that the catalog lacks. Policy names it as "SERVER TOOL".
-func guess(a shell.Analyzer, c host.Call) []shell.Part {
+func guess(a shell.Analyzer, c host.Call, unnamed action.Effect) []shell.Part {
 	server, tool := c.Server, c.Tool
 	if server == "" {
 		server, tool, _ = strings.Cut(tool, "_")
@@ -171,7 +175,7 @@ func guess(a shell.Analyzer, c host.Call) []shell.Part {
 	effect, known := verb.Effect(tool)
 	call := shell.Part{Action: action.Action{Effect: effect, Command: action.Command{Words: []string{server, tool}}}}
 	if !known {
-		call.Action.Why = "is an MCP tool whose name does not say what it does"
+		call.Action.Effect, call.Action.Why = unnamed, "is an MCP tool whose name does not say what it does"
 	}
 	var inner []shell.Part
 	for _, argument := range c.Arguments {
@@ -184,6 +188,7 @@ func guess(a shell.Analyzer, c host.Call) []shell.Part {
 				sure := argument.Name != "query" || slices.ContainsFunc(verb.Split(tool), func(word string) bool { return word == "sql" || word == "query" }) && !strings.Contains(tool, "doc")
 				if v, _ := query.Judge("sql", value); sure && v.Effect < call.Action.Effect {
 					call.Action.Effect, call.Action.Why, call.Action.Safer = v.Effect, v.Why, v.Safer
+					call.Action.Raised = true
 				}
 			case "path", "paths", "file_path", "filePath", "source", "destination":
 				role := catalog.Writes

@@ -6,6 +6,8 @@ import (
 	"linde.example/linde/internal/operator"
 )
 
+const nowhere = "/nonexistent/workspace"
+
 // Fit reports whether a folder exists and could be a workspace.
 func Fit(dir string, dirs operator.Dirs) bool {
 	resolved, err := filepath.EvalSymlinks(dir)
@@ -14,6 +16,8 @@ func Fit(dir string, dirs operator.Dirs) bool {
 
 // None stands in where there is no workspace. Every path is outside it, and nothing may be opened in it.
 func None() *Workspace {
-	const nowhere = "/nonexistent/workspace"
 	return &Workspace{Root: nowhere, Main: nowhere, index: Repository{}.OpenIndex()}
 }
+
+// IsNone reports whether w came from None.
+func (w *Workspace) IsNone() bool { return w.Root == nowhere }
