@@ -3,14 +3,11 @@ package task
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"os"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"linde.example/linde/internal/display"
 )
 
 // outputPipeSize lets a large reply cross in few turns. It is the most that an ordinary user gets.
@@ -30,9 +27,8 @@ func (t *task) attend() error {
 	t.whenStarted = append(t.whenStarted, func() {
 		p.handOver()
 		attending.Go(func() {
-			err := t.Attendant.Attend(Link{Session: t.session, Mediator: t.mediator, Input: p.input, Output: p.output, Kill: t.box.Kill})
-			if err != nil {
-				display.Error(os.Stderr, err)
+			t.failure = t.Attendant.Attend(Link{Session: t.session, Mediator: t.mediator, Input: p.input, Output: p.output, Kill: t.box.Kill})
+			if t.failure != nil {
 				t.box.Kill()
 			}
 			select {

@@ -35,6 +35,8 @@ type task struct {
 	interceptor egress.Interceptor // set by a part that comes before connectNetwork
 	network     *network
 
+	failure error // of the Attendant
+
 	whenBuilt   []func() error // the sandbox exists, and the command has not started
 	whenStarted []func()
 	whenEnded   []func() // nothing runs inside any more; last added, first called
@@ -92,6 +94,9 @@ func (t *task) run() (status int, err error) {
 	cancel()
 	for _, end := range slices.Backward(t.whenEnded) {
 		end()
+	}
+	if t.failure != nil {
+		status, err = StatusCannotStart, t.failure
 	}
 	if permit != nil {
 		err = errors.Join(err, permit.Done(outcome(status, err)))

@@ -31,7 +31,7 @@ func (r *relay) mediate(e *exchange, m message) {
 		r.answer(e, newError(e.id, codeParams, fmt.Errorf("refused a call: %w", err)))
 		return
 	}
-	if t, offered := r.tools.lookUp(name); offered && !isOurs(m.params.get("requestState")) {
+	if t, offered := r.tools.lookUp(name); offered && m.method == methodCall && !isOurs(m.params.get("requestState")) {
 		if actions, err := r.actions(m, t); err == nil && !slices.ContainsFunc(actions, r.needsCare) {
 			r.conclude(e, m, r.carryOut(r.ctx, e, m, t, actions))
 			return

@@ -66,17 +66,13 @@ func decode(line []byte) (m message, err error) {
 	if bytes.HasPrefix(trim(line), []byte("[")) {
 		return m, errors.New("batches are not supported")
 	}
-	m.value, err = parse(line, 2)
-	if m.kind() == '{' || m.members != nil {
-		m.id = memberOf(m.value, "id")
-	}
-	if err != nil {
-		return m, err
+	if m.value, err = parse(line, 2); err != nil {
+		return salvage(line), err
 	}
 	if bytes.HasSuffix(line, []byte("\n")) {
 		m.line = line
 	}
-	m.method, m.params, m.result = m.get("method").text(), m.get("params"), m.get("result")
+	m.id, m.method, m.params, m.result = m.get("id"), m.get("method").text(), m.get("params"), m.get("result")
 	answers := m.result.raw != nil || m.get("error").raw != nil
 	if answers == (m.get("method").raw != nil) || !answers && m.method == "" {
 		return m, errors.New("it is neither a request nor a response")
@@ -88,11 +84,6 @@ func decode(line []byte) (m message, err error) {
 		m.spells("jsonrpc", "id", "method", "params", "result", "error"),
 		spelled(m.method, methodCall, methodList, methodUpdate, methodElicit),
 	)
-}
-
-// memberOf finds a member even in an object that was refused, so that the refusal can name its request.
-func memberOf(v value, name string) value {
-	return value{raw: []byte("{"), members: v.members}.get(name)
 }
 
 func (m message) isRequest() bool { return m.method != "" && m.id.kind() != 0 }
@@ -140,11 +131,14 @@ func keyOf(id value) string {
 	if id.kind() == '"' {
 		return `"` + id.text()
 	}
+	if whole, err := strconv.ParseInt(string(id.raw), 10, 64); err == nil {
+		return strconv.FormatInt(whole, 10)
+	}
 	number, err := strconv.ParseFloat(string(id.raw), 64)
 	if err != nil {
 		return ""
 	}
-	return strconv.FormatFloat(number, 'g', -1, 64)
+	return strconv.FormatFloat(number, 'f', -1, 64)
 }
 
 // A lineReader reads lines into one buffer, which it keeps.
@@ -155,7 +149,7 @@ type lineReader struct {
 }
 
 // next returns a line and its end, good until the following call. Of one that
-// is too long it returns only the beginning, with errOversized.
+// is too long it returns only the beginning and the end, with errOversized.
 func (r *lineReader) next() ([]byte, error) {
 	const firstBuffer, keptOfOversized = 64 << 10, 1 << 10
 	var beginning []byte
@@ -163,7 +157,7 @@ func (r *lineReader) next() ([]byte, error) {
 		if i := bytes.IndexByte(r.buffer[searched:r.end], '\n'); i >= 0 {
 			line := r.buffer[r.start : searched+i+1]
 			if r.start += len(line); beginning != nil {
-				return beginning, errOversized
+				return append(beginning, line[max(0, len(line)-keptOfOversized):]...), errOversized
 			}
 			return line, nil
 		}
@@ -175,7 +169,7 @@ func (r *lineReader) next() ([]byte, error) {
 			if beginning == nil {
 				beginning = bytes.Clone(r.buffer[:keptOfOversized])
 			}
-			r.end = 0
+			r.end = copy(r.buffer, r.buffer[r.end-keptOfOversized:r.end])
 		case r.end == len(r.buffer):
 			r.buffer = append(r.buffer, make([]byte, min(max(firstBuffer, 3*r.end), maxMessage-r.end))...)
 		}
@@ -191,10 +185,17 @@ func (r *lineReader) next() ([]byte, error) {
 	}
 }
 
-// headOf returns as much of an envelope as the beginning of its text shows.
-func headOf(text []byte) (m message) {
-	m.value, _ = parse(text, 1)
-	m.id, m.method = memberOf(m.value, "id"), memberOf(m.value, "method").text()
+// salvage finds the id and method of a message that is refused, so that whoever waits for it can be told.
+func salvage(text []byte) message {
+	head, _ := parse(text, 1)
+	head.raw = []byte("{")
+	m := message{id: head.get("id"), method: head.get("method").text()}
+	// The TypeScript SDK writes the id last.
+	if i := bytes.LastIndex(text, []byte(`"id"`)); i >= 0 && m.id.raw == nil {
+		if tail, err := parse(append([]byte("{"), text[i:]...), 1); err == nil {
+			m.id = tail.get("id")
+		}
+	}
 	return m
 }
 

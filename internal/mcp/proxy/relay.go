@@ -90,7 +90,7 @@ func (r *relay) readClient(from io.Reader) {
 	for lines := (lineReader{from: from}); ; {
 		line, err := lines.next()
 		if errors.Is(err, errOversized) {
-			r.refuseClient(headOf(line), codeRequest, err)
+			r.refuseClient(salvage(line), codeRequest, err)
 		} else if err != nil {
 			break
 		} else if len(trim(line)) > 0 {
@@ -123,7 +123,7 @@ func (r *relay) fromClient(line []byte) {
 }
 
 func (r *relay) refuseClient(m message, code int, err error) {
-	if memberOf(m.value, "result").raw != nil {
+	if m.method == "" {
 		m.id = value{} // a response's id is the server's, and may equal one of the client's
 	}
 	r.toClient(newError(m.id, code, fmt.Errorf("refused a message: %w", err)))
@@ -250,87 +250,6 @@ func (r *relay) record(permit *mediator.Permit, o receipt.Outcome) {
 	if err := permit.Done(o); err != nil && !errors.Is(err, receipt.ErrEnded) {
 		display.Error(r.stderr, err)
 	}
-}
-
-func (r *relay) readServer(from io.Reader) {
-	for lines := (lineReader{from: from}); ; {
-		line, err := lines.next()
-		if errors.Is(err, errOversized) {
-			r.refuseServer(headOf(line), err)
-		} else if err != nil {
-			return
-		} else if len(trim(line)) > 0 {
-			r.fromServer(line)
-		}
-	}
-}
-
-func (r *relay) fromServer(line []byte) {
-	m, err := decode(line)
-	if err == nil && m.method == "" {
-		err = m.result.spells("tools", "isError", "resultType", "inputRequests")
-	}
-	if err == nil && m.method == methodElicit {
-		var labelled value
-		if labelled, err = r.labelled(m.value); err == nil {
-			m = compose(labelled)
-		}
-	}
-	switch {
-	case err != nil:
-		r.refuseServer(m, err)
-	case m.method == "" && m.id.kind() != 0:
-		r.response(m)
-	default:
-		if m.method == methodListChanged {
-			r.tools.outdate()
-		}
-		r.toClient(m)
-	}
-}
-
-func (r *relay) refuseServer(m message, err error) {
-	err = fmt.Errorf("dropped a message from the server %s: %w", r.name, err)
-	display.Error(r.stderr, err)
-	if memberOf(m.value, "method").raw == nil {
-		r.lost(m.id, err)
-	}
-}
-
-// response passes on only an answer to what the server was asked. Clients match
-// ids loosely, so any other could stand in for a list of tools that was never checked.
-func (r *relay) response(m message) {
-	if r.askServer.answered(m) {
-		return
-	}
-	e := r.take(m.id, wasSent)
-	if e == nil {
-		return
-	}
-	r.record(e.permit, outcomeOf(m))
-	var err error
-	if m.result.get("inputRequests").kind() != 0 {
-		m, err = r.labelledInputs(m)
-	}
-	if err == nil && m.result.raw != nil && e.method == methodList {
-		m, err = r.screen(m)
-	}
-	if err != nil {
-		m = newError(e.id, codeInternal, fmt.Errorf("refused the answer of the server %s: %w", r.name, err))
-	}
-	r.toClient(m)
-}
-
-func outcomeOf(m message) receipt.Outcome {
-	switch kind := m.result.get("resultType").text(); {
-	case m.result.raw == nil || m.result.get("isError").is("true"):
-		return receipt.Outcome{Result: action.Failed}
-	case kind == "input_required":
-		return receipt.Outcome{Detail: "the server asked for more input"}
-	case kind != "" && kind != "complete" || m.result.get("task").kind() != 0:
-		return receipt.Outcome{Detail: "the server went on with it as a task"}
-	}
-	return receipt.Outcome{Result: action.Allowed}
 }
 
 func (r *relay) toServer(m message) error {
