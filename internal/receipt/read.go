@@ -18,6 +18,12 @@ import (
 // ErrDamaged is returned by readers once they have given all that they could.
 var ErrDamaged = errors.New("the record is damaged")
 
+var errNotReceipt = errors.New("a line is not a receipt")
+
+func damagedTask(id string, err error) error {
+	return fmt.Errorf("%w: task %s: %w", ErrDamaged, id, err)
+}
+
 // Tasks returns the ids of the tasks on record, oldest first.
 func (s *Store) Tasks() ([]string, error) {
 	x, err := s.readIndex()
@@ -48,21 +54,20 @@ func (s *Store) Running(id string) bool {
 // outcomes: once for each result that they had, with a Count. It notices a
 // changed line, but only Verify looks at seals.
 func (s *Store) Read(id string, visit func(*Receipt) error) error {
-	damaged := func(err error) error { return fmt.Errorf("%w: task %s: %w", ErrDamaged, id, err) }
 	key, err := s.readDigestKey()
 	if err != nil {
-		return damaged(err)
+		return damagedTask(id, err)
 	}
 	f, err := s.tasks.open(id+taskSuffix, os.O_RDONLY)
 	if err != nil {
-		return damaged(err)
+		return damagedTask(id, err)
 	}
 	defer f.Close()
 
 	// Two passes, so that only what follows decisions is held in memory.
 	var damage error
 	var length int64
-	lines, folds := newLineChecker(id, key), folds{of: map[int64]*fold{}, calls: map[string][]openCall{}}
+	lines, folds := newLineChecker(id, key), newFolds()
 	_, err = eachLine(f, func(line []byte) error {
 		if length += int64(len(line)); damage == nil {
 			damage = lines.check(line)
@@ -82,13 +87,13 @@ func (s *Store) Read(id string, visit func(*Receipt) error) error {
 		}
 		r, ok := parse(line)
 		if !ok {
-			damage = cmp.Or(damage, errors.New("a line is not a receipt"))
+			damage = cmp.Or(damage, errNotReceipt)
 			return nil
 		}
 		return folds.of[r.Offset].visit(r, visit)
 	})
 	if err == nil && damage != nil {
-		return damaged(damage)
+		return damagedTask(id, damage)
 	}
 	return err
 }
@@ -123,6 +128,8 @@ type folds struct {
 	of    map[int64]*fold
 	calls map[string][]openCall // a host that gives calls no id makes equal calls look alike
 }
+
+func newFolds() folds { return folds{of: map[int64]*fold{}, calls: map[string][]openCall{}} }
 
 func (all folds) at(offset int64, when time.Time) *fold {
 	f := all.of[offset]

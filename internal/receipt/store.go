@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -82,6 +83,16 @@ func digestOf(document []byte) string {
 }
 
 func policyName(digest string) string { return strings.TrimPrefix(digest, "sha256:") + ".json" }
+
+// Policy returns the document behind a receipt's policy_digest.
+func (s *Store) Policy(digest string) ([]byte, error) {
+	name := filepath.Base(policyName(digest)) // a damaged line may say anything
+	document, err := s.policies.read(name)
+	if err == nil && digestOf(document) != digest {
+		return nil, fmt.Errorf("%s was changed", s.policies.path(name))
+	}
+	return document, err
+}
 
 func (s *Store) keepPolicy(digest string, document []byte) error {
 	name := policyName(digest)

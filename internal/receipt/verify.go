@@ -127,11 +127,7 @@ func (v *verifier) policy(line []byte) {
 	}
 	digest := string(field)
 	v.policies[digest] = true
-	document, err := v.Store.policies.read(policyName(digest))
-	if err == nil && digestOf(document) != digest {
-		err = fmt.Errorf("%s was changed", v.Store.policies.path(policyName(digest)))
-	}
-	if err != nil {
+	if _, err := v.Policy(digest); err != nil {
 		v.Damage = append(v.Damage, fmt.Errorf("a policy that receipts refer to is lost: %w", err))
 	}
 }
