@@ -11,6 +11,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"linde.example/linde/internal/action"
 )
 
 const (
@@ -152,6 +154,21 @@ func (g *Gateway) lookUp(ctx context.Context, name string, proxied bool) ([]neti
 
 // dialRoute opens one connection along the checked route.
 func (c *Conn) dialRoute(ctx context.Context) (net.Conn, error) {
+	conn, err := c.dialAny(ctx)
+	// Looked at after the dial and before any byte, so that a server that is just starting is covered.
+	if local := c.route.class == Loopback || c.route.class == Unspecified; err == nil && local && isReserved(c.to.Port) {
+		conn.Close()
+		request := c.request()
+		request.Private, request.Why = true, "is the page where requests are approved"
+		return nil, c.gateway.refuse(request, &action.Ruling{
+			Rule: action.Rule{Layer: "default", Text: "no task reaches `linde ui`"},
+			Hint: "if the task needs that port, start `linde ui` with another --port",
+		})
+	}
+	return conn, err
+}
+
+func (c *Conn) dialAny(ctx context.Context) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	if c.route.proxy != nil {
