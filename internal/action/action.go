@@ -68,6 +68,10 @@ type Action struct {
 	// by a check that only the surface can make: a token's scope, an address
 	// class, a limit, linde's own files. Allow stands in for the effect's default.
 	Settled *Ruling
+
+	// Quiet marks an agent's background traffic, settled as denied. It has its
+	// receipt, but is no news to the operator.
+	Quiet bool
 }
 
 // A Given is one labelled circumstance of an action.

@@ -16,6 +16,7 @@ func init() { register(newHook) }
 func newHook() *cobra.Command {
 	var (
 		name    string
+		inTask  bool
 		pins    hook.Pins
 		options host.Options
 	)
@@ -30,6 +31,9 @@ ask. Otherwise it prints nothing: it never grants.`,
 		Example: `  echo '{"tool_name":"Bash","tool_input":{"command":"git push -f"}}' | linde hook --host claude-code`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if inTask {
+				return exit(hook.Forward(os.Stdin, os.Stderr))
+			}
 			h, err1 := host.Named(name)
 			dirs, err2 := pins.Locate()
 			if err := errors.Join(err1, err2, checkToolOptions(options)); err != nil {
@@ -49,6 +53,7 @@ ask. Otherwise it prints nothing: it never grants.`,
 	flags.StringVar(&pins.Home, "home", "", "take `DIR` as the home folder, and no folder from the environment")
 	flags.StringVar(&pins.Config, "config", "", "with --home: the `DIR` of the user's policy")
 	flags.StringVar(&pins.State, "state", "", "with --home: the `DIR` of the receipts")
+	flags.BoolVar(&inTask, "task", false, "inside \"linde run\": pass the call to the task's supervisor")
 	flags.BoolVar(&pins.Account, "account", false, "like --home, with the home folder of the user's account")
 	return cmd
 }

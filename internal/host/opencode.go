@@ -69,12 +69,16 @@ func openCodeOutcome(c *Call, envelope object) {
 	c.exitAfter("", envelope.raw("exit"))
 }
 
+// OpenCodePlugin returns a plugin that puts each call to a hook, and blocks with missing if that does not answer.
+func OpenCodePlugin(hook []string, missing string) string {
+	return "const command = " + settings.QuoteList(hook) + "\n" +
+		"const missing = " + settings.Quote(missing) + "\n" +
+		"const timeout = " + strconv.FormatInt(hostTimeout.Milliseconds(), 10) + "\n" + openCodePlugin
+}
+
 func openCodePlan(g *Guard, read reader) []file {
 	plugin := file{path: g.path("plugins/" + g.Owner + ".js")}
-	plugin.whole = g.banner("//") +
-		"const command = " + settings.QuoteList(g.Command) + "\n" +
-		"const missing = " + settings.Quote(g.missing(plugin.path)) + "\n" +
-		"const timeout = " + strconv.FormatInt(hostTimeout.Milliseconds(), 10) + "\n" + openCodePlugin
+	plugin.whole = g.banner("//") + OpenCodePlugin(g.Command, g.missing(plugin.path))
 
 	config := jsonFile(g.path("opencode.json"), nil)
 	if g.Scope == Project {

@@ -173,7 +173,7 @@ func (m *Mediator) decide(d receipt.Decision, needed action.Verdict) (*receipt.E
 		refusal.Ruling, refusal.cause = fault(err.Error(), hintOf(err)), err
 	}
 	// What a task asks for while it is being ended is no news to the operator.
-	if refusal.Ruling.Rule.Text != tooLate && !errors.Is(err, receipt.ErrEnded) {
+	if refusal.Ruling.Rule.Text != tooLate && !d.Action.Quiet && !errors.Is(err, receipt.ErrEnded) {
 		m.refusals.add(refusal)
 	}
 	return nil, refusal

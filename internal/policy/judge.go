@@ -42,6 +42,9 @@ func (p *Policy) Judge(a action.Action) action.Ruling {
 	if refusal, refused := p.screen(&a); refused {
 		return refusal
 	}
+	if a.Kind == action.Request && p.agent != "" && a.Secret == p.agent && a.Settled != nil && a.Settled.Verdict == action.Allow {
+		a.Kind, a.Settled = action.Connect, nil // an agent may use its model wherever it may reach it
+	}
 	ans := p.intersect(&a)
 	if a.Settled != nil && a.Settled.Verdict == action.Ask && ans.verdict != action.Deny {
 		return *a.Settled
@@ -162,7 +165,7 @@ func fallback(a *action.Action) answer {
 }
 
 func (p *Policy) namesPrivate(a *action.Action) bool {
-	return slices.ContainsFunc(p.operators, func(l *layer) bool {
+	return p.flags.privateHosts.find(matching(a)) != nil || slices.ContainsFunc(p.operators, func(l *layer) bool {
 		tool := l.toolFor(a)
 		return l.privateHosts.find(matching(a)) != nil || tool != nil && slices.ContainsFunc(tool.value.Private, matching(a))
 	})

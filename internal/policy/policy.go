@@ -66,6 +66,7 @@ type Policy struct {
 	operators  []*layer // those of organization, user and session that exist, in that order
 	repository *layer   // empty if there is no file, like flags if there are none
 	flags      *layer
+	agent      string   // the name of an admitted agent, and of its secrets
 	own        []string // linde's state and rules, which no grant reaches
 
 	settled   func() *settlement

@@ -24,6 +24,7 @@ const (
 	Scratch                  // an empty folder in memory
 	File                     // a read-only file whose content is Source
 	Link                     // a symbolic link to Source
+	Text                     // like File, but mounted on top, so also in a writable folder or over a file of the host's
 )
 
 // A Mount is one entry of the file allowlist. No link is followed in its

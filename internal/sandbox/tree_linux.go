@@ -19,6 +19,7 @@ const (
 type tree struct {
 	root   int
 	placed []Mount
+	texts  int
 }
 
 func mountAttr(writable bool) unix.MountAttr {
@@ -107,6 +108,8 @@ func (t *tree) place(m Mount, source int) error {
 		}
 	case File, Link:
 		err = t.write(m)
+	case Text:
+		err = t.overlayText(m)
 	default:
 		err = t.cover(m)
 	}
@@ -196,6 +199,32 @@ func (t *tree) write(m Mount) error {
 	}
 	defer unix.Close(fd)
 	_, err = unix.Write(fd, []byte(m.Source))
+	return err
+}
+
+// overlayText carries out a Text. In a folder of the host's it covers only what exists.
+func (t *tree) overlayText(m Mount) error {
+	t.texts++
+	file := fmt.Sprintf("%s/text.d/%d", Runtime, t.texts)
+	if err := t.write(Mount{Kind: File, Target: file, Source: m.Source}); err != nil {
+		return err
+	}
+	var covered unix.Stat_t
+	if unix.Fstatat(t.root, "."+m.Target, &covered, unix.AT_SYMLINK_NOFOLLOW) == nil && covered.Mode&(unix.S_IFMT|0o100) == unix.S_IFREG|0o100 {
+		_ = unix.Fchmodat(t.root, "."+file, 0o555, 0) // or git would record a change of mode
+	}
+	source, err := openPath(t.root, "."+file)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(source)
+	mount, err := clone(source, mountAttr(false))
+	if err == nil {
+		err = t.attach(mount, m.Target)
+	}
+	if errors.Is(err, unix.ENOENT) && !t.ours(m.Target) {
+		return nil
+	}
 	return err
 }
 

@@ -29,6 +29,9 @@ func builtIn(text string) action.Rule { return action.Rule{Layer: "default", Tex
 // rule points at one key of the secret's table.
 func (t *token) rule(key string) action.Rule {
 	rule := t.Rule
+	if t.Model != nil {
+		return rule // it has no table
+	}
 	rule.Text = "secrets." + t.Name + "." + key
 	return rule
 }
@@ -67,7 +70,7 @@ func (x *exchange) uses() []action.Action {
 	if len(x.tokens) == 0 {
 		t, where := x.broker.misplaced(r)
 		if t == nil {
-			return nil
+			return x.usesWithoutToken(a)
 		}
 		a.Secret = t.Name
 		return refuse("has its token in "+where, "a token is swapped only in a credential header",
@@ -128,10 +131,14 @@ func (x *exchange) use(t *token, a action.Action, seen request.Request) action.A
 	}
 	a.Effect, a.Why = request.Effect(seen)
 	switch {
+	case !t.goodAt(x.host, x.port) && t.Model != nil:
+		return deny(a, "has the model's token", t.Rule, "use this host's own token")
 	case !t.goodAt(x.host, x.port):
 		return deny(a, "has a token for other hosts", t.rule("hosts"), fmt.Sprintf("use this host's own token, or add %q to secrets.%s.hosts", x.address, t.Name))
 	case !t.expires.IsZero() && time.Now().After(t.expires):
 		return deny(a, "has a token that has expired", t.rule("ttl"), fmt.Sprintf("start a new task, or raise secrets.%s.ttl", t.Name))
+	case entry == nil && t.Model != nil:
+		return t.beyondModel(a, "is not a request for the model")
 	case entry == nil:
 		return deny(a, "is outside its token's scope", t.rule("scope"), fmt.Sprintf("add %q to secrets.%s.scope", a.Method+" "+a.Path, t.Name))
 	case entry.Method != "" && a.Effect != action.Irreversible && a.Effect != action.Opaque:

@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -28,6 +29,7 @@ type exchange struct {
 	r        *http.Request
 	body     *requestBody
 	tokens   []*token
+	login    *Login // set if the request is for its token endpoint
 	status   int
 	received int64
 }
@@ -47,7 +49,7 @@ func (b *requestBody) Read(p []byte) (int, error) {
 }
 
 // outgoing is the request as the server will get it.
-func (x *exchange) outgoing() *http.Request {
+func (x *exchange) outgoing() (*http.Request, error) {
 	out := x.r.Clone(x.r.Context())
 	out.RequestURI, out.Close, out.Trailer = "", false, x.r.Trailer
 	out.URL.Scheme, out.URL.Host, out.URL.User = x.scheme, x.address, nil
@@ -67,13 +69,20 @@ func (x *exchange) outgoing() *http.Request {
 	} else {
 		h.Set("Accept-Encoding", "identity")
 	}
+	if slices.ContainsFunc(x.tokens, (*token).isModel) || len(x.tokens) == 0 && x.model() != nil {
+		dropOtherCredentials(h)
+	}
 	for _, t := range x.tokens {
-		editCredentials(h, func(credential string) string { return strings.ReplaceAll(credential, t.text, t.value) })
+		value, err := x.broker.valueOf(t)
+		if err != nil {
+			return nil, err
+		}
+		editCredentials(h, func(credential string) string { return strings.ReplaceAll(credential, t.text, value) })
 	}
 	if len(x.tokens) > 0 {
 		maps.DeleteFunc(h, func(name string, _ []string) bool { return isForwardingHeader(name) })
 	}
-	return out
+	return out, nil
 }
 
 // keepEndToEnd leaves a request with the header that goes on, so that it is also the one checked.
@@ -102,8 +111,14 @@ func dropHopByHop(h http.Header) {
 
 // forward sends the request, never follows a redirect, and passes the reply on scrubbed.
 func (x *exchange) forward() error {
+	out, err := x.outgoing()
+	if err != nil {
+		return err
+	}
+	if x.login != nil {
+		return x.exchangeTokens(out)
+	}
 	scrubber := x.broker.scrubber()
-	out := x.outgoing()
 	asked := widenRange(out.Header, int64(scrubber.longest))
 	reply, err := x.transport.RoundTrip(out)
 	if err != nil {

@@ -2,9 +2,12 @@ package secret
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/binary"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -12,6 +15,35 @@ const (
 	gram        = 4 // bytes in a sample of the text
 	filterWords = 1 << 12
 )
+
+// concealed holds the values to scrub. A login's change while the task runs.
+type concealed struct {
+	mu     sync.Mutex
+	values []string
+	built  *scrubber
+}
+
+func (c *concealed) conceal(values ...string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, value := range values {
+		if value != "" && !slices.Contains(c.values, value) {
+			c.values, c.built = append(c.values, value), nil
+		}
+	}
+}
+
+func (c *concealed) scrubber() *scrubber {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.values) == 0 {
+		c.values = []string{rand.Text()} // before a sign-in; it matches nothing
+	}
+	if c.built == nil {
+		c.built = newScrubber(c.values...)
+	}
+	return c.built
+}
 
 // A scrubber overwrites real values with asterisks. Lengths never change, so
 // Content-Length, byte ranges and length-prefixed protocols stay right.

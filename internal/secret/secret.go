@@ -8,6 +8,7 @@
 package secret
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -42,7 +43,12 @@ type Spec struct {
 	Scope []string      // entries for request.ParseScope
 	TTL   time.Duration // zero: as long as the task
 	Rule  action.Rule   // where it is defined
+	Token string        // from NewToken, if it must be known before the Broker opens
+	Model *Model        // set if it is an agent's way to its model
 }
+
+// NewToken returns a task token that nobody has yet.
+func NewToken() string { return tokenPrefix + rand.Text()[:tokenRandom] }
 
 // A Config is what a Broker needs.
 type Config struct {
@@ -57,15 +63,17 @@ type Broker struct {
 	tokens    []*token
 	mediator  *mediator.Mediator
 	authority *authority
-	scrubber  func() *scrubber
 	upstream  func() *tls.Config
+	concealed
 }
 
 type token struct {
 	Spec
 	text    string
-	value   string // the real one
+	value   string // the real one, unless a Login has it
 	scope   []request.Scope
+	open    []request.Scope
+	quiet   []request.Scope
 	expires time.Time
 }
 
@@ -73,17 +81,16 @@ type token struct {
 func Open(ctx context.Context, c Config) (*Broker, error) {
 	b := &Broker{mediator: c.Mediator}
 	var hosts []hostname.Pattern
-	var values []string
 	for _, spec := range c.Secrets {
 		t, err := issue(ctx, spec, c.Outside)
 		if err != nil {
 			return nil, fmt.Errorf("secret %q (%s): %w", spec.Name, spec.Rule, err)
 		}
-		b.tokens, hosts, values = append(b.tokens, t), append(hosts, spec.Hosts...), append(values, t.value)
+		b.tokens, hosts = append(b.tokens, t), append(hosts, spec.Hosts...)
+		b.conceal(t.value)
 	}
 	// net/http quotes a server's stray bytes to the standard logger, which nothing of linde's uses.
 	log.SetOutput(io.Discard)
-	b.scrubber = sync.OnceValue(func() *scrubber { return newScrubber(values...) })
 	b.upstream = sync.OnceValue(func() *tls.Config {
 		return &tls.Config{RootCAs: c.Trust.roots(), ClientSessionCache: tls.NewLRUClientSessionCache(0)}
 	})
@@ -93,15 +100,20 @@ func Open(ctx context.Context, c Config) (*Broker, error) {
 }
 
 func issue(ctx context.Context, spec Spec, outside Outside) (*token, error) {
-	t := &token{Spec: spec, text: tokenPrefix + rand.Text()[:tokenRandom]}
-	for _, entry := range spec.Scope {
-		scope, err := request.ParseScope(entry)
-		if err != nil {
-			return nil, fmt.Errorf("scope %q: %w", entry, err)
-		}
-		t.scope = append(t.scope, scope)
-	}
+	t := &token{Spec: spec, text: cmp.Or(spec.Token, NewToken())}
 	var err error
+	if t.scope, err = parseScopes(spec.Scope); err != nil {
+		return nil, err
+	}
+	if m := spec.Model; m != nil {
+		var quietErr error
+		t.open, err = parseScopes(m.Open)
+		t.quiet, quietErr = parseScopes(m.Quiet)
+		if err = cmp.Or(err, quietErr); err != nil || m.Login != nil {
+			t.text = Placeholder
+			return t, err
+		}
+	}
 	if t.value, err = spec.From.read(ctx, outside); err != nil {
 		return nil, err
 	}
@@ -111,11 +123,24 @@ func issue(ctx context.Context, spec Spec, outside Outside) (*token, error) {
 	return t, nil
 }
 
+func parseScopes(entries []string) (scopes []request.Scope, err error) {
+	for _, entry := range entries {
+		scope, err := request.ParseScope(entry)
+		if err != nil {
+			return nil, fmt.Errorf("scope %q: %w", entry, err)
+		}
+		scopes = append(scopes, scope)
+	}
+	return scopes, nil
+}
+
 // Tokens maps each secret's variable to its task token.
 func (b *Broker) Tokens() map[string]string {
 	tokens := map[string]string{}
 	for _, t := range b.tokens {
-		tokens[t.Env] = t.text
+		if t.Env != "" {
+			tokens[t.Env] = t.text
+		}
 	}
 	return tokens
 }

@@ -31,6 +31,7 @@ type Source struct {
 	Env     string
 	File    string   // absolute
 	Command []string // prints the value
+	Value   string   // the value itself, found in an agent's settings
 }
 
 // Outside is the operator's side of the sandbox.
@@ -71,6 +72,8 @@ func (s Source) read(ctx context.Context, outside Outside) (string, error) {
 	var err error
 	var origin, hint string
 	switch {
+	case s.Value != "":
+		origin, hint, raw = "the key in the agent's settings", "correct it there", []byte(s.Value)
 	case s.Env != "":
 		origin, hint = "the variable "+s.Env, "export "+s.Env+" before starting linde"
 		raw = []byte(outside.getenv(s.Env))

@@ -61,6 +61,10 @@ func (t *task) checkExecs() error {
 }
 
 func (c *execCheck) onExec(e *sandbox.Exec) {
+	if c.isHook(e) {
+		e.Continue()
+		return
+	}
 	// A shell that is refused tries the next folder on PATH, which is no new request.
 	if last := c.refused.Load(); last != nil && last.pid == e.PID && last.path != e.Path && slices.Equal(last.argv, e.Argv) {
 		e.Fail(syscall.EPERM)

@@ -70,7 +70,7 @@ func (t *task) connectNetwork() error {
 // remembering notes how each connection that decide permits has ended.
 func (n *network) remembering(decide session.Decider) session.Decider {
 	return func(ctx context.Context, a action.Action) (func(egress.Outcome), error) {
-		done, err := decide(ctx, a)
+		done, err := decide(ctx, n.quieten(a))
 		if err != nil {
 			return nil, err
 		}
@@ -91,6 +91,9 @@ type telling struct {
 // reads its commands' output long before the task's summary, and npm retries
 // in silence for a minute. A full-screen program is left undisturbed.
 func (n *network) explainTo(c *sandbox.Call, refusal error) {
+	if r, ok := errors.AsType[*mediator.Refusal](refusal); ok && r.Action.Quiet {
+		return
+	}
 	stderr, err := c.Descriptor(syscall.Stderr)
 	if err != nil {
 		return

@@ -30,6 +30,7 @@ type task struct {
 	spec     sandbox.Spec
 	box      *sandbox.Sandbox
 	watch    *watch.Watch
+	agent    *agentLaunch // nil unless the command is a known agent
 	broker   *broker.Broker
 
 	interceptor egress.Interceptor // set by a part that comes before connectNetwork
@@ -46,6 +47,7 @@ type task struct {
 func (t *task) parts() []func() error {
 	return []func() error{
 		t.protectPolicyFiles,
+		t.launchAgent,
 		t.watchWorkspace,
 		t.attend,
 		t.checkExecs,
@@ -65,6 +67,9 @@ func Run(options Options) (int, error) {
 		return StatusCannotStart, err
 	}
 	defer t.session.Close()
+	if err := t.recognizeAgent(); err != nil {
+		return StatusCannotStart, err
+	}
 	if t.mediator, err = t.session.Begin(options.surface()); err != nil {
 		return StatusCannotStart, err
 	}

@@ -14,10 +14,11 @@ func (t *task) brokerSecrets() error {
 	var specs []secret.Spec
 	for _, s := range t.session.Policy.Effective().Secrets {
 		specs = append(specs, secret.Spec{
-			Name: s.Name, From: secret.Source(s.From), Env: s.Env, Hosts: s.Hosts, Scope: s.Scope, TTL: s.TTL, Rule: s.Rule,
+			Name: s.Name, From: secret.Source{Env: s.From.Env, File: s.From.File, Command: s.From.Command},
+			Env: s.Env, Hosts: s.Hosts, Scope: s.Scope, TTL: s.TTL, Rule: s.Rule,
 		})
 	}
-	if len(specs) == 0 && t.passSystemTrust() {
+	if specs = t.agentSecrets(specs); len(specs) == 0 && t.passSystemTrust() {
 		return nil
 	}
 	outside := secret.Outside{Environ: os.Environ()}

@@ -26,6 +26,10 @@ func (t *task) watchWorkspace() (err error) {
 	if err := watch.OpenQuarantine(s.Dirs.State, s.Workspace).Review(os.Stderr, watch.Ask, report); err != nil {
 		return err
 	}
+	var absorb func(path string, was, now []byte) bool
+	if t.agent != nil {
+		absorb = t.agent.Absorb
+	}
 	var lapse error
 	t.watch, err = watch.Start(watch.Config{
 		Workspace: s.Workspace, Dirs: s.Dirs, TaskID: t.mediator.TaskID(), ReadOnly: !effective.WorkspaceWritable,
@@ -33,6 +37,7 @@ func (t *task) watchWorkspace() (err error) {
 		DenyPatterns: slices.Concat(s.Policy.DenyPatterns(), effective.Deny),
 		Protect:      func(p watch.Protection) error { return t.box.Mount(mountFor(p)) },
 		Report:       report,
+		Absorb:       absorb,
 		Fail: func(err error) {
 			if t.box.Running() {
 				lapse = err

@@ -78,7 +78,8 @@ func InNetwork(t testing.TB, body func(*Network)) {
 	self, err := os.Executable()
 	Must(t, err)
 	only := "^" + t.Name() + "$"
-	args := []string{"-test.run=" + only, "-test.v"}
+	_, subtests, _ := strings.Cut(flag.Lookup("test.run").Value.String(), "/")
+	args := []string{"-test.run=" + only + "/" + subtests, "-test.v", "-test.parallel=" + flag.Lookup("test.parallel").Value.String()}
 	_, benchmark := t.(*testing.B)
 	if benchmark {
 		_, parts, _ := strings.Cut(flag.Lookup("test.bench").Value.String(), "/")

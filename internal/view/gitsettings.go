@@ -47,12 +47,13 @@ func (v *View) gitSettings() []setting {
 	}
 	entries = slices.DeleteFunc(entries, func(e gitconfig.Entry) bool {
 		whole := e.Subsection + " " + e.Value
-		return !slices.Contains(gitSections, e.Section) || slices.Contains(gitHostOnly, e.Name()) || secretName(e.Key) ||
-			withoutUserinfo(whole) != whole || strings.ContainsAny(e.Value, "=:") && secretName(strings.ToLower(e.Value))
+		return !slices.Contains(gitSections, e.Section) || slices.Contains(gitHostOnly, e.Name()) || SecretName(e.Key) ||
+			WithoutUserinfo(whole) != whole || strings.ContainsAny(e.Value, "=:") && SecretName(strings.ToLower(e.Value))
 	})
 	v.GitURLs = slices.DeleteFunc(slices.Clone(entries), func(e gitconfig.Entry) bool { return e.Section != "url" })
 	// Other worktrees cannot be seen from inside, and gc would take them for deleted.
 	entries = append(entries, gitconfig.Entry{Section: "gc", Key: "worktreepruneexpire", Value: "never"})
+	entries = append(entries, gitconfig.Entry{Section: "include", Key: "path", Value: taskGitConfig})
 	return append(settings, setting{".gitconfig", gitconfig.Format(entries)})
 }
 

@@ -82,25 +82,25 @@ func withoutSecrets(text string) (kept []byte) {
 	for line := range strings.Lines(text) {
 		key, value, _ := strings.Cut(line, "=")
 		key = strings.ToLower(strings.TrimSpace(key))
-		if key == "" || key[0] == '#' || key[0] == ';' || secretName(key) || slices.Contains(hostOnlyKeys, key) ||
-			strings.Contains(value, "{") && secretName(strings.ToLower(value)) {
+		if key == "" || key[0] == '#' || key[0] == ';' || SecretName(key) || slices.Contains(hostOnlyKeys, key) ||
+			strings.Contains(value, "{") && SecretName(strings.ToLower(value)) {
 			continue
 		}
-		kept = append(kept, withoutUserinfo(strings.TrimRight(line, "\r\n"))+"\n"...)
+		kept = append(kept, WithoutUserinfo(strings.TrimRight(line, "\r\n"))+"\n"...)
 	}
 	return kept
 }
 
-// secretName reports whether a lower-case key suggests a credential.
-func secretName(key string) bool {
+// SecretName reports whether a lower-case key suggests a credential.
+func SecretName(key string) bool {
 	return strings.HasSuffix(key, "key") || strings.HasSuffix(key, "keyfile") || strings.HasSuffix(key, "pass") ||
 		slices.ContainsFunc([]string{"token", "secret", "password", "passwd", "credential", "_auth", "goauth", "authorization", "cookie"},
 			func(word string) bool { return strings.Contains(key, word) })
 }
 
-// withoutUserinfo takes the user and password out of every URL in text. An ssh
+// WithoutUserinfo takes the user and password out of every URL in text. An ssh
 // URL keeps a bare user, which is a name and not a token.
-func withoutUserinfo(text string) string {
+func WithoutUserinfo(text string) string {
 	before, rest, found := strings.Cut(text, "://")
 	if !found {
 		return text
@@ -112,5 +112,5 @@ func withoutUserinfo(text string) string {
 	if at := strings.LastIndex(authority, "@"); at >= 0 && (!strings.HasSuffix(before, "ssh") || strings.Contains(authority[:at], ":")) {
 		rest = rest[at+1:]
 	}
-	return before + "://" + withoutUserinfo(rest)
+	return before + "://" + WithoutUserinfo(rest)
 }

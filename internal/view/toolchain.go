@@ -174,18 +174,19 @@ func (v *View) show(path string) bool {
 	if v.Shows(path) {
 		return true
 	}
-	for _, personal := range []string{v.Dirs.Home, v.Dirs.State, v.Dirs.Config, v.Workspace, "/tmp", "/etc", "/run", filepath.Join(v.Dirs.Home, ".local")} {
-		if operator.Within(path, personal) {
-			return false
-		}
-	}
 	info, err := os.Stat(path)
-	if err != nil {
+	if err != nil || !v.isModest(path) {
 		return false
 	}
 	public := info.Mode()&0o005 == 0o005 && !operator.Within(v.Dirs.Home, path)
 	v.add(sandbox.Mount{Kind: sandbox.Bind, Target: path, Source: path, System: public})
 	return true
+}
+
+// isModest reports whether path holds none of the places that are never shown whole.
+func (v *View) isModest(path string) bool {
+	places := []string{v.Dirs.Home, v.Dirs.State, v.Dirs.Config, v.Workspace, "/tmp", "/etc", "/run", filepath.Join(v.Dirs.Home, ".local")}
+	return !slices.ContainsFunc(places, func(place string) bool { return operator.Within(path, place) })
 }
 
 func (v *View) hideCredentials(prefix string) {

@@ -31,6 +31,7 @@ type guard struct {
 	synced  int64                  // the time up to which the quarantine has been read
 	tracked func(name string) bool // at the task's start
 	report  func(Change)
+	absorb  func(path string, was, now []byte) bool
 
 	excused map[string]stamp // tracked files, which need no second look until the end
 	told    map[string]bool  // by the quarantine's IDs
@@ -203,6 +204,12 @@ func (g *guard) undo(d difference) error {
 	if !read(d.path).same(d.now) {
 		g.waiting = true // another task was quicker, or it changed again
 		return nil
+	}
+	if g.absorb != nil && d.now.regular() && g.absorb(d.path, d.was.Content, d.now.Content) {
+		if err := replace(d.path, d.now, d.wants, ""); err == nil || errors.Is(err, errChanged) {
+			g.waiting = g.waiting || err != nil
+			return nil
+		}
 	}
 	item := newItem(d, g.Since)
 	change, aside := item.change(g.Root), ""

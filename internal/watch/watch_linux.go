@@ -42,6 +42,9 @@ type Config struct {
 	Fail func(error)
 	// Report is told of each change once it is undone, and of tracked ones at the end.
 	Report func(Change)
+	// Absorb, if set, may take over an untracked file's new content. The change is
+	// then undone with no quarantine and no report.
+	Absorb func(path string, was, now []byte) bool
 }
 
 // A Watch looks after one task's workspace.
@@ -72,6 +75,9 @@ func Start(c Config) (*Watch, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("watching the workspace: %w", err)
+	}
+	if w.guard != nil {
+		w.guard.absorb = c.Absorb
 	}
 	for _, p := range w.protections {
 		w.protector.hold(p.Path)
