@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -33,15 +32,20 @@ func TestProxyKeepsConformance(t *testing.T) {
 			direct := conformance(m, revision, server)
 			proxied := conformance(m, revision, "linde", "mcp", "proxy", "--name", "everything", "--", server)
 			passed := 0
-			for _, check := range slices.Concat(direct, proxied) {
-				if slices.Contains(direct, check) != slices.Contains(proxied, check) {
-					t.Errorf("%s: %s only with proxy=%v", revision, check, slices.Contains(proxied, check))
-				}
+			surplus := map[string]int{}
+			for _, check := range direct {
+				surplus[check]--
 			}
 			for _, check := range proxied {
+				surplus[check]++
 				passed += strings.Count(check, "SUCCESS")
 			}
-			// The front lacks HTTP's own checks, but the comparison means nothing if most fail.
+			for check, n := range surplus {
+				if n != 0 {
+					t.Errorf("%s: %s: %+d with the proxy", revision, check, n)
+				}
+			}
+			// The front lacks HTTP's own checks and the server lacks tasks, but the comparison means nothing if most fail.
 			if t.Logf("%s: %d of %d checks pass", revision, passed, len(proxied)); passed <= len(proxied)/2 {
 				t.Errorf("%s: too few checks pass: %q", revision, proxied)
 			}

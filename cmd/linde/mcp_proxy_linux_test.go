@@ -175,7 +175,9 @@ func TestProxyApprovalPassesOnce(t *testing.T) {
 	p := newProxied(t, definition("alegra_contacts_create", `{}`))
 	p.Write("alegra", "#!/bin/sh\necho ran $2\n")
 	const tool, arguments = "alegra_contacts_create", `{"sh":"./alegra contacts create; ./alegra items create"}`
-	client := p.start()
+	p.Write("bin/alegra", "#!/bin/sh\nexec "+strings.Join(p.server(), " ")+"\n")
+	argv := p.arguments("--read", p.server()[0])
+	client := mcprig.Start(t, p.Command("linde", append(argv[:slices.Index(argv, "--")], "bin/alegra", "mcp", "start")...))
 	p.approveFrom(client.Call(tool, arguments))
 	testkit.Contains(t, client.Call(tool, `{"sh":"true"}`), errorResult)
 	// The command that the call stands for is not asked about again, but any other is.
@@ -415,4 +417,17 @@ func TestProxyReachesAURL(t *testing.T) {
 			testkit.Contains(t, p.OK(p.Linde("log", "--json")), "network.connect")
 		})
 	}
+}
+
+func TestProxyRulesOfARepositoryOnlyNarrow(t *testing.T) {
+	p := newProxied(t, definition("delete_note", `{}`), definition("outline", hintRead))
+	p.Write(".linde.toml", "\ufeff[mcp] # saved on Windows\r\nallow = ['notes/delete_note']\r\ndeny = ['notes/outline']\r\n")
+	client := p.start()
+	testkit.Contains(t, client.Call("delete_note", `{}`), "denied")
+	testkit.Contains(t, client.Call("outline", `{}`), ".linde.toml:3")
+	p.reached("delete_note", 0)
+	p.reached("outline", 0)
+	testkit.Contains(t, p.OK(p.Linde("policy", "show")), "mcp.allow", "a repository can only narrow")
+	p.Write(".linde.toml", "mcp.deny = ['outline']")
+	testkit.Contains(t, p.Linde(p.arguments()...).Stderr, ".linde.toml:1", "SERVER/TOOL")
 }

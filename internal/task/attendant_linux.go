@@ -3,11 +3,15 @@ package task
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/shell"
 )
 
 // outputPipeSize lets a large reply cross in few turns. It is the most that an ordinary user gets.
@@ -43,6 +47,21 @@ func (t *task) attend() error {
 		p.close()
 	})
 	return nil
+}
+
+// leaveToAttendant lowers a command such as `alegra mcp start`, which the catalog
+// takes for a remote one. Here it only starts the server, whose calls are judged.
+func (t *task) leaveToAttendant(parts []shell.Part) {
+	if t.Attendant == nil {
+		return
+	}
+	for i := range parts {
+		a := &parts[i].Action
+		if argv := a.Command.Argv; a.Effect == action.Remote && len(argv) > 2 && argv[1] == "mcp" &&
+			slices.Contains([]string{"start", "serve", "server", "run", "stdio"}, argv[2]) {
+			a.Effect, a.Why, a.Safer = action.Write, "is judged call by call", ""
+		}
+	}
 }
 
 // homeFor names the private HOME of a command that has no workspace, so that its caches stay warm.

@@ -244,6 +244,7 @@ func (c *execCheck) analyze(r *request, input string) {
 		}
 	}
 	c.leaveToBroker(&r.parts[0].Action)
+	c.leaveToAttendant(r.parts)
 	if own := &r.parts[0].Action; own.Resolved == "" {
 		own.Resolved = r.Resolved
 	}
