@@ -75,6 +75,7 @@ func TestHookAgreesWithCheck(t *testing.T) {
 			"cp /tmp/settings.json .claude/", "mv ~/.codex /tmp/x", "rm .codex/*.json", "cp -r /tmp/x .opencode", "echo >> ~/dotfiles/gemini.json", "chmod a-x " + testkit.Binary(),
 			"claude --bare -p a", "env HOME=/tmp/x claude", "claude -v; CLAUDE_CONFIG_DIR=/tmp/x claude -v", "npx @openai/codex@latest --disable hooks", "codex -c features.hooks=false",
 			"opencode run --pure a", "GEMINI_CLI_HOME=/tmp gemini", "linde guard --host codex --remove", "linde approve 1", "linde approve -- 1", "linde run --policy=lax.toml -- true", "linde tool learn ./x",
+			"linde mcp proxy --name a -- alegra mcp start",
 		},
 	} {
 		for i, command := range commands {

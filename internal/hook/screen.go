@@ -111,7 +111,10 @@ func isOperators(args []string) bool {
 		return false
 	case "guard":
 		return has("--write", "--remove")
-	case "run", "mcp":
+	case "mcp":
+		// The proxy's client can answer its questions.
+		return slices.Contains(words, "proxy") || has("--policy", "--no-repo-policy")
+	case "run":
 		return has("--policy", "--no-repo-policy")
 	case "policy", "tool":
 		return len(words) > 1 && words[1] != "show" && words[1] != "list"
