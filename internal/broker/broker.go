@@ -24,6 +24,7 @@ const (
 type Call struct {
 	Argv   []string // Argv[0] is the tool's name
 	Dir    string   // counts only inside the workspace, for a tool that may read it
+	Tool   string   // "server/tool", if Argv is what an MCP call spells; a task cannot set it
 	Stdin  *os.File // nil for none
 	Stdout io.Writer
 	Stderr io.Writer // nil sends it to Stdout, in order

@@ -136,6 +136,9 @@ func (j *job) actions(ctx context.Context) ([]action.Action, error) {
 		}
 	}
 	own := &actions[0]
+	if j.Call.Tool != "" {
+		own.Kind, own.Target = action.CallTool, j.Call.Tool
+	}
 	own.Resolved = cmp.Or(own.Resolved, j.tool.Key())
 	if !result.Listed && own.Effect > action.Remote {
 		own.Effect, own.Why = action.Remote, "is not in the catalog, and runs with a credential"

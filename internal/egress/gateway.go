@@ -85,7 +85,7 @@ type Gateway struct {
 	active  sync.WaitGroup
 	sending sync.WaitGroup
 
-	open, made, moved atomic.Int64
+	open atomic.Int64
 }
 
 // New returns a Gateway. It does no work until the first connection.
@@ -95,6 +95,7 @@ func New(config Config) *Gateway {
 	}
 	config.Limits.Open = cmp.Or(config.Limits.Open, DefaultOpen)
 	config.Limits.Idle = cmp.Or(config.Limits.Idle, DefaultIdle)
+	config.Limits.Used = cmp.Or(config.Limits.Used, new(Usage))
 	g := &Gateway{config: config}
 	g.ctx, g.cancel = context.WithCancel(context.Background())
 	return g
@@ -174,7 +175,7 @@ func (c *Conn) establish(ctx context.Context, leaving func()) error {
 	if err := c.decide(ctx, request); err != nil {
 		return err
 	}
-	if limit := g.config.Limits.Connections; g.made.Add(1) > limit && limit > 0 {
+	if limit := g.config.Limits.Connections; g.config.Limits.Used.made.Add(1) > limit && limit > 0 {
 		return g.refuse(c.request(), g.connectionsRuling()) // lost a race for the last one
 	}
 	if c.route.class != Loopback {

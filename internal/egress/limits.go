@@ -2,6 +2,7 @@ package egress
 
 import (
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"linde.example/linde/internal/action"
@@ -22,14 +23,19 @@ type Limits struct {
 
 	// These find the rules that set Bytes and Connections, for a refusal to name.
 	BytesRule, ConnectionsRule func() action.Rule
+
+	Used *Usage // Gateways that have the same one share Bytes and Connections
 }
+
+// A Usage is how much of the limits has been spent.
+type Usage struct{ made, moved atomic.Int64 }
 
 // exceeded returns the refusal of a new connection, if a limit has been reached.
 func (g *Gateway) exceeded() *action.Ruling {
 	switch limits := g.config.Limits; {
-	case limits.Bytes > 0 && g.moved.Load() >= limits.Bytes:
+	case limits.Bytes > 0 && limits.Used.moved.Load() >= limits.Bytes:
 		return g.bytesRuling()
-	case limits.Connections > 0 && g.made.Load() >= limits.Connections:
+	case limits.Connections > 0 && limits.Used.made.Load() >= limits.Connections:
 		return g.connectionsRuling()
 	case g.open.Load() > limits.Open:
 		return builtIn(fmt.Sprintf("at most %d connections are open at once", limits.Open), "close some connections first")
@@ -53,5 +59,5 @@ func builtIn(rule, hint string) *action.Ruling {
 // spend takes n bytes from the budget, and reports whether it had them.
 func (g *Gateway) spend(n int) bool {
 	limit := g.config.Limits.Bytes
-	return limit == 0 || n == 0 || g.moved.Add(int64(n)) <= limit
+	return limit == 0 || n == 0 || g.config.Limits.Used.moved.Add(int64(n)) <= limit
 }

@@ -93,6 +93,9 @@ func (p *approver) covering(caller Caller, d *receipt.Decision) (receipt.Approva
 
 func (p *approver) cover(caller Caller, d *receipt.Decision, granted receipt.Approval) {
 	a := d.Action
+	if a.Kind == action.CallTool {
+		a.Kind = action.Exec // it has a caller only where a process carries it out
+	}
 	if caller == nil || a.Kind != action.Exec && a.Kind != action.Connect {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/approval"
+	"linde.example/linde/internal/egress"
 	"linde.example/linde/internal/mediator"
 	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/policy"
@@ -30,6 +31,7 @@ type Session struct {
 	Policy    *policy.Policy
 
 	provenance provenance
+	egressUsed egress.Usage
 }
 
 // Load finds the workspace and reads the policy. It starts and writes nothing.

@@ -4,7 +4,7 @@ import "linde.example/linde/internal/broker"
 
 // brokerTools stands a stub in for each brokered tool, and for git's ssh.
 func (t *task) brokerTools() (err error) {
-	if t.broker, err = broker.New(t.session, t.mediator); err != nil {
+	if t.broker, err = broker.New(t.session, t.mediator); err != nil || t.inert() {
 		return err
 	}
 	if needed, err := t.broker.AddStubs(t.view); !needed {

@@ -181,6 +181,7 @@ func (c *execCheck) leaveToBroker(a *action.Action) {
 func (c *execCheck) decide(r *request) {
 	actions := make([]action.Action, 0, len(r.parts))
 	for _, p := range r.parts {
+		p.Action = c.asCall(r, p.Action)
 		covered := r.first && c.startCovers(p.Action) || c.Attendant != nil && c.Attendant.Covers(p.Action)
 		if !covered {
 			actions = append(actions, p.Action)

@@ -32,6 +32,7 @@ type task struct {
 	watch    *watch.Watch
 	agent    *agentLaunch // nil unless the command is a known agent
 	broker   *broker.Broker
+	job      *Job // nil unless the task is one
 
 	interceptor egress.Interceptor // set by a part that comes before connectNetwork
 	network     *network
@@ -55,6 +56,7 @@ func (t *task) parts() []func() error {
 		t.brokerTools,
 		t.connectNetwork,
 		t.askOnTerminal,
+		t.fitJob,
 	}
 }
 
@@ -147,7 +149,7 @@ func (t *task) await() (int, error) {
 }
 
 func (t *task) makeView() error {
-	w, effective := t.session.Workspace, t.session.Policy.Effective()
+	w, effective := t.session.Workspace, t.effective()
 	dir, err := filepath.Abs(t.Dir)
 	if err != nil {
 		return err
@@ -161,6 +163,9 @@ func (t *task) makeView() error {
 	own := w.Folders()
 	if w.IsNone() {
 		own, options.Workspace, options.HomeID = nil, "", homeFor(t.Argv)
+	}
+	if t.inert() {
+		options.HomeID += "-inert"
 	}
 	if effective.WorkspaceWritable {
 		options.Write = slices.Concat(options.Write, own)
@@ -189,8 +194,12 @@ func (t *task) protectPolicyFiles() error {
 }
 
 func (t *task) startAction() action.Action {
+	effect := action.Write
+	if t.job != nil {
+		effect = t.job.Effect
+	}
 	return action.Action{
-		Kind: action.Start, Effect: action.Write, Target: t.Argv[0], Resolved: t.session.Workspace.Root,
+		Kind: action.Start, Effect: effect, Target: t.Argv[0], Resolved: t.session.Workspace.Root,
 		Command: action.Command{Words: []string{filepath.Base(t.Argv[0])}, Argv: t.Argv},
 	}
 }

@@ -12,7 +12,7 @@ import (
 // authorities that it needs: the broker's, and the operator's own.
 func (t *task) brokerSecrets() error {
 	var specs []secret.Spec
-	for _, s := range t.session.Policy.Effective().Secrets {
+	for _, s := range t.effective().Secrets {
 		specs = append(specs, secret.Spec{
 			Name: s.Name, From: secret.Source{Env: s.From.Env, File: s.From.File, Command: s.From.Command},
 			Env: s.Env, Hosts: s.Hosts, Scope: s.Scope, TTL: s.TTL, Rule: s.Rule,

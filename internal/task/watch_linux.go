@@ -12,7 +12,7 @@ import (
 
 // watchWorkspace masks secrets, and keeps the task from leaving files that run later.
 func (t *task) watchWorkspace() (err error) {
-	s, effective := t.session, t.session.Policy.Effective()
+	s, effective := t.session, t.effective()
 	if s.Workspace.IsNone() {
 		return nil
 	}

@@ -141,16 +141,25 @@ func (s *scan) gitDirsIn(dir string) {
 // other things, as scripts/ would, so only a folder made for hooks counts whole.
 func (s *scan) configuredHooks(dir string) {
 	t := target{Kind: program, Reader: gitReader}
-	if base := strings.ToLower(filepath.Base(dir)); dir != string(s.guard.Root) && (strings.Contains(base, "hook") || base == ".husky") {
+	if s.guard.holdsOnlyHooks(dir) {
 		s.tree(t)(dir)
 		return
 	}
-	for _, name := range strings.Fields(`applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit
-		prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge pre-push pre-receive update
-		proc-receive post-receive post-update reference-transaction push-to-checkout pre-auto-gc post-rewrite
-		sendemail-validate fsmonitor-watchman post-index-change`) {
+	for _, name := range hookNames() {
 		s.step(dir, []string{name}, t, nil)
 	}
+}
+
+func (g *guard) holdsOnlyHooks(dir string) bool {
+	base := strings.ToLower(filepath.Base(dir))
+	return dir != string(g.Root) && (strings.Contains(base, "hook") || base == ".husky")
+}
+
+func hookNames() []string {
+	return strings.Fields(`applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit
+		prepare-commit-msg commit-msg post-commit pre-rebase post-checkout post-merge pre-push pre-receive update
+		proc-receive post-receive post-update reference-transaction push-to-checkout pre-auto-gc post-rewrite
+		sendemail-validate fsmonitor-watchman post-index-change`)
 }
 
 // reach steps to an absolute path, unless it is beyond what the task can write.

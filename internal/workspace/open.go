@@ -7,7 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
+	"path"
 	"syscall"
 )
 
@@ -46,34 +46,12 @@ func ReadIn(root *os.Root, name string) ([]byte, error) {
 // ReadExactly is ReadFile for a name that was judged with its links resolved.
 // It fails if any part of the name is a link, even one swapped in during the call.
 func (w *Workspace) ReadExactly(name string) ([]byte, error) {
-	root := w.root
-	for rest := name; ; {
-		part, below, more := strings.Cut(rest, "/")
-		named, err := root.Lstat(part)
-		if err != nil {
-			return nil, err
-		}
-		if !more {
-			file, info, err := open(root, part)
-			if err != nil {
-				return nil, err
-			}
-			defer file.Close()
-			if !os.SameFile(named, info) {
-				break
-			}
-			return readAll(file, info, name)
-		}
-		if root, err = root.OpenRoot(part + "/."); err != nil {
-			return nil, err
-		}
-		defer root.Close()
-		if info, err := root.Stat("."); err != nil || !os.SameFile(named, info) {
-			break
-		}
-		rest = below
+	folder, err := w.OpenDir(path.Dir(name))
+	if err != nil {
+		return nil, err
 	}
-	return nil, &fs.PathError{Op: "open", Path: name, Err: ErrNotRegular}
+	defer folder.Close()
+	return folder.ReadFile(path.Base(name))
 }
 
 func readAll(file *os.File, info fs.FileInfo, name string) ([]byte, error) {

@@ -17,3 +17,9 @@ func ownedLike(info fs.FileInfo, dir string) bool {
 	other, err := os.Stat(dir)
 	return err == nil && other.Sys().(*syscall.Stat_t).Uid == owner
 }
+
+// keepOwner gives file the owner of like, as far as this user may.
+func keepOwner(file *os.File, like fs.FileInfo) {
+	owner := like.Sys().(*syscall.Stat_t)
+	_ = file.Chown(int(owner.Uid), int(owner.Gid))
+}

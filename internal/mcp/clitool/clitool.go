@@ -24,6 +24,9 @@ type Program struct {
 	// Dashes says that its parser takes all after "--" for operands, as cobra's
 	// does. An operand then cannot select even a subcommand that the tree lacks.
 	Dashes bool
+
+	// NoCode leaves out the commands and flags that can run code on this machine.
+	NoCode bool
 }
 
 // A Call is a use of a tool, with its arguments checked against the schema.
@@ -79,6 +82,7 @@ type tool struct {
 	name   string
 	path   []*catalog.Command
 	dashes bool
+	noCode bool
 }
 
 func (t tool) command() *catalog.Command { return t.path[len(t.path)-1] }
@@ -96,9 +100,9 @@ func toolsOf(programs []Program) (tools []tool) {
 	taken := map[string]bool{}
 	for _, program := range programs {
 		program.Walk(func(path []*catalog.Command) {
-			t := tool{path: path, dashes: program.Dashes}
+			t := tool{path: path, dashes: program.Dashes, noCode: program.NoCode}
 			t.name = strings.Map(inName, strings.Join(t.words(), "_"))
-			if t.command().Stated && !taken[t.name] {
+			if t.command().Stated && !taken[t.name] && (!t.noCode || !t.runsCode()) {
 				taken[t.name], t.path = true, slices.Clone(path)
 				tools = append(tools, t)
 			}

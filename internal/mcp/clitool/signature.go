@@ -72,6 +72,7 @@ func (t tool) signature() signature {
 			flag := &at.Flags[i]
 			switch key := keyOf(flag); {
 			case at != c && at.Traits&catalog.LeadingFlags != 0, reads && mostOf(flag.Role) != action.Read:
+			case t.noCode && isCode(flag.Role):
 			case key == "" || key == operandsKey || strings.Map(inName, key) != key || s.flag(key) != nil:
 			case !slices.ContainsFunc(flag.Names, func(name string) bool { return slices.Contains(withheld, name) }):
 				s.flags, s.gravest = append(s.flags, flag), s.gravest.Graver(mostOf(flag.Role))
@@ -79,6 +80,17 @@ func (t tool) signature() signature {
 		}
 	}
 	return s
+}
+
+// runsCode counts all that a local tool does besides reading, since a write may be project code.
+func (t tool) runsCode() bool {
+	c, s := t.command(), t.signature()
+	return s.traits&catalog.Remote == 0 && s.gravest != action.Read || isCode(c.Stdin) ||
+		slices.ContainsFunc(c.Operands, func(o catalog.Operand) bool { return isCode(o.Role) })
+}
+
+func isCode(role catalog.Role) bool {
+	return slices.Contains([]catalog.Role{catalog.Argv, catalog.Code, catalog.Script, catalog.Alias}, role.Kind())
 }
 
 // neededFlags returns flags without which a rule cannot hold, if there are any.

@@ -1,0 +1,158 @@
+package serve
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/workspace"
+)
+
+// maxContent is the most that one reply holds. Hosts cut a longer one, or refuse it.
+const maxContent = 64 << 10
+
+var errBinary = errors.New("it is not text")
+
+type (
+	pathArgs struct {
+		Path string `json:"path" jsonschema:"from the workspace's root"`
+	}
+	readArgs struct {
+		pathArgs
+		Line  int `json:"line,omitempty" jsonschema:"the first line to read, from 1"`
+		Lines int `json:"lines,omitempty" jsonschema:"how many lines to read"`
+	}
+	contentArgs struct {
+		pathArgs
+		Content string `json:"content"`
+	}
+	editArgs struct {
+		pathArgs
+		Old string `json:"old" jsonschema:"text that occurs exactly once, unless all is set"`
+		New string `json:"new"`
+		All bool   `json:"all,omitempty" jsonschema:"change every occurrence"`
+	}
+)
+
+func (s *server) offerFiles() {
+	add(s, tool{name: "file_read", about: "Read a text file.", gravest: action.Read}, s.read)
+	add(s, tool{name: "file_create", about: "Make a new file, and its folders. It fails if the file exists.", gravest: action.Write}, s.create)
+	add(s, tool{name: "file_replace", about: "Replace the whole content of a file that exists.", gravest: action.Irreversible}, s.replace)
+	add(s, tool{name: "file_edit", about: "Change one piece of text in a file.", gravest: action.Irreversible}, s.edit)
+	add(s, tool{name: "file_remove", about: "Delete one file, link or empty folder.", gravest: action.Irreversible}, s.remove)
+}
+
+func isBinary(content []byte) bool { return bytes.IndexByte(content, 0) >= 0 }
+
+func (s *server) read(ctx context.Context, args readArgs) (reply, error) {
+	a, err := s.access(action.ReadFile, args.Path)
+	if err != nil {
+		return reply{}, err
+	}
+	var content []byte
+	err = s.inFolder(ctx, a, func(folder *workspace.Dir, base string) (err error) {
+		if content, err = folder.ReadFile(base); isBinary(content) {
+			return errBinary
+		}
+		return err
+	})
+	if err != nil {
+		return reply{}, err
+	}
+	r := reply{source: a.name}
+	var text strings.Builder
+	number, first := 0, max(1, args.Line)
+	for line := range bytes.Lines(content) {
+		if number++; number < first {
+			continue
+		}
+		if text.Len() > 0 && (text.Len()+len(line) > maxContent || number-first == args.Lines) {
+			r.note += said("the file goes on at line %d", number)
+			break
+		}
+		if len(line) > maxContent {
+			line, r.note = line[:maxContent], said("line %d is cut at %d KiB", number, maxContent>>10)
+		}
+		text.Write(line)
+	}
+	if number < first && first > 1 {
+		r.note = said("the file has only %s", display.Count(number, "line"))
+	}
+	r.content = text.String()
+	return r, nil
+}
+
+// change is what the four tools that write have in common. Given is what an approval binds.
+func (s *server) change(ctx context.Context, kind action.Kind, path, done string, given []action.Given, do func(*workspace.Dir, string) error) (reply, error) {
+	a, err := s.access(kind, path)
+	if err != nil {
+		return reply{}, err
+	}
+	a.Given = given
+	err = s.inFolder(ctx, a, func(folder *workspace.Dir, base string) error {
+		s.writing.Lock()
+		defer s.writing.Unlock()
+		return do(folder, base)
+	})
+	note := said("%s %s", done, a.name)
+	if err == nil && len(a.besides) > 0 {
+		review := said("%s runs later, outside the sandbox; review it before you use this workspace outside linde", a.name)
+		fmt.Fprint(os.Stderr, review)
+		note += review
+	}
+	return reply{note: note}, err
+}
+
+func (s *server) create(ctx context.Context, args contentArgs) (reply, error) {
+	return s.change(ctx, action.CreateFile, args.Path, "created", []action.Given{{Label: "content", Text: args.Content}},
+		func(folder *workspace.Dir, base string) error { return folder.Create(base, []byte(args.Content)) })
+}
+
+func (s *server) replace(ctx context.Context, args contentArgs) (reply, error) {
+	return s.change(ctx, action.ReplaceFile, args.Path, "replaced", []action.Given{{Label: "content", Text: args.Content}},
+		func(folder *workspace.Dir, base string) error { return folder.Replace(base, []byte(args.Content)) })
+}
+
+func (s *server) remove(ctx context.Context, args pathArgs) (reply, error) {
+	return s.change(ctx, action.RemoveFile, args.Path, "removed", nil, (*workspace.Dir).Remove)
+}
+
+func (s *server) edit(ctx context.Context, args editArgs) (reply, error) {
+	given := []action.Given{{Label: "old", Text: args.Old}, {Label: "new", Text: args.New}, {Label: "all", Text: fmt.Sprint(args.All)}}
+	return s.change(ctx, action.WriteFile, args.Path, "edited", given, func(folder *workspace.Dir, base string) error {
+		content, err := folder.ReadFile(base)
+		if err != nil {
+			return err
+		}
+		if isBinary(content) {
+			return errBinary
+		}
+		text, err := args.apply(string(content))
+		if err != nil {
+			return err
+		}
+		return folder.Replace(base, []byte(text))
+	})
+}
+
+// apply keeps a file's CRLF line ends, which a model seldom writes.
+func (e editArgs) apply(text string) (string, error) {
+	if ends := strings.Count(text, "\r\n"); ends > 0 && ends == strings.Count(text, "\n") {
+		crlf := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
+		e.Old, e.New = crlf.Replace(e.Old), crlf.Replace(e.New)
+	}
+	switch count := strings.Count(text, e.Old); {
+	case e.Old == "" || count == 0:
+		return "", action.WithHint(errors.New("the old text is not there"), "read the file again, and copy the text exactly")
+	case count > 1 && !e.All:
+		return "", action.WithHint(fmt.Errorf("the old text occurs %d times", count), "take in more of the lines around it, or set all")
+	case len(text)+count*(len(e.New)-len(e.Old)) > workspace.MaxFileSize:
+		return "", fmt.Errorf("the result would be %w", workspace.ErrTooLarge)
+	}
+	return strings.ReplaceAll(text, e.Old, e.New), nil
+}
