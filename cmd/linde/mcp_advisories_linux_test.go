@@ -84,7 +84,7 @@ func TestServeWithoutShellRunsNoCode(t *testing.T) {
 	code := []string{"shell_run ", "shell_input ", "python ", "make ", "npm_run ", "git_commit ", "kubectl_exec "}
 	s := serveOn(m, "--tool", "python,make,npm,git,kubectl")
 	testkit.Contains(t, s.toolNames(), code...)
-	s.does("git_diff", `{}`, "+filter-ran")
+	s.does("git_diff", `{"paths":["README.md"]}`, "+filter-ran") // the server's own, which --tool git does not displace
 	m.SetPolicy("shell = false")
 	s = serveOn(m, "--tool", "python,make,npm,git,kubectl")
 	testkit.Contains(t, s.toolNames(), "file_read", "kubectl_get")

@@ -27,6 +27,9 @@ type Program struct {
 
 	// NoCode leaves out the commands and flags that can run code on this machine.
 	NoCode bool
+
+	// Taken are names that the server's own tools have. No command gets one.
+	Taken []string
 }
 
 // A Call is a use of a tool, with its arguments checked against the schema.
@@ -102,7 +105,7 @@ func toolsOf(programs []Program) (tools []tool) {
 		program.Walk(func(path []*catalog.Command) {
 			t := tool{path: path, dashes: program.Dashes, noCode: program.NoCode}
 			t.name = strings.Map(inName, strings.Join(t.words(), "_"))
-			if t.command().Stated && !taken[t.name] && (!t.noCode || !t.runsCode()) {
+			if t.command().Stated && !taken[t.name] && !slices.Contains(program.Taken, t.name) && (!t.noCode || !t.runsCode()) {
 				taken[t.name], t.path = true, slices.Clone(path)
 				tools = append(tools, t)
 			}

@@ -38,6 +38,9 @@ func (s *server) programs(names []string) (programs []clitool.Program, err error
 }
 
 func (s *server) offerPrograms(programs []clitool.Program) {
+	for i := range programs {
+		programs[i].Taken = s.own
+	}
 	clitool.Offer(s.sdk, func(ctx context.Context, call clitool.Call) (*mcp.CallToolResult, error) {
 		r, err := s.runProgram(ctx, call)
 		return r.result(), err

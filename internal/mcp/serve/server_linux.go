@@ -39,6 +39,7 @@ type server struct {
 	*session.Session
 	ctx      context.Context // ends with the session
 	sdk      *mcp.Server
+	own      []string // the names of the tools that add has offered
 	mediator *mediator.Mediator
 	broker   *broker.Broker
 	analyzer shell.Analyzer
@@ -171,6 +172,7 @@ func (r reply) result() *mcp.CallToolResult {
 
 // add offers a tool whose schema is that of Args.
 func add[Args any](s *server, t tool, handle func(context.Context, Args) (reply, error)) {
+	s.own = append(s.own, t.name)
 	described := &mcp.Tool{Name: t.name, Description: t.about, Annotations: clitool.Annotations(t.gravest, t.openWorld)}
 	mcp.AddTool(s.sdk, described, func(ctx context.Context, request *mcp.CallToolRequest, args Args) (*mcp.CallToolResult, any, error) {
 		if err := s.admit(ctx, t, jsontext.Value(request.Params.Arguments)); err != nil {
