@@ -75,9 +75,10 @@ func (s *server) access(kind action.Kind, asked string) (*access, error) {
 // weighChange gives a change the effect that a command would have, and the fate that the watch would give it.
 func (s *server) weighChange(a *access) {
 	role := catalog.Writes
-	if a.Kind == action.ReplaceFile {
+	switch a.Kind {
+	case action.ReplaceFile:
 		role = catalog.Replaces
-	} else if a.Kind == action.RemoveFile {
+	case action.RemoveFile:
 		role = catalog.Removes
 	}
 	outcome, _ := s.analyzer.Place.Judge(catalog.Call{}, role, a.Resolved)

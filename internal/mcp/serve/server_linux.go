@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"strings"
@@ -86,7 +87,7 @@ func Run(options Options) (status int, err error) {
 	case errors.Is(context.Cause(ctx), errTimeLimit):
 		return task.StatusTimeLimit, errTimeLimit
 	case err != nil && ctx.Err() == nil:
-		return 1, err
+		return 1, fmt.Errorf("the conversation with the client broke: %w", err)
 	}
 	return 0, nil
 }
