@@ -80,7 +80,11 @@ func TestSandboxEnvironmentIsTheAllowlist(t *testing.T) {
 		name, _, _ := strings.Cut(line, "=")
 		names = append(names, name)
 	}
-	if slices.Sort(names); !slices.Equal(names, []string{"EDITOR", "HOME", "LANG", "PATH", "TERM"}) {
+	want := []string{"EDITOR", "HOME", "LANG", "PATH", "TERM"}
+	if testkit.Backend() == "landlock" {
+		want = []string{"EDITOR", "GIT_CONFIG_NOSYSTEM", "HOME", "LANG", "PATH", "TERM", "TMPDIR"}
+	}
+	if slices.Sort(names); !slices.Equal(names, want) {
 		t.Errorf("variables: %v", names)
 	}
 	onlyOutside(t, m, "grep -l 'can[a]ry' /proc/[0-9]*/environ 2>/dev/null | grep -q .")

@@ -21,7 +21,7 @@ func TestNetworkGitClone(t *testing.T) {
 		git, _ := exec.LookPath("git")
 		m.Sh("git clone -q --bare . ../served/project.git")
 		m.Trust(n.Web("git.example", &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_HTTP_EXPORT_ALL=1", "GIT_PROJECT_ROOT=" + m.Root + "/served"}}))
-		const clone = "git clone -q https://git.example/project.git /tmp/copy; cat /tmp/copy/README.md"
+		const clone = "git clone -q https://git.example/project.git ${TMPDIR:-/tmp}/copy; cat ${TMPDIR:-/tmp}/copy/README.md"
 		if r := m.Inside(clone); r.Status == 0 || n.LookedUp("git.example") {
 			t.Errorf("without a grant: %+v", r)
 		}

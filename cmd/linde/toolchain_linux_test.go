@@ -123,9 +123,9 @@ func TestNodeAndNpmWork(t *testing.T) {
 	m.Write("test.js", `
 		const net = require("net")
 		console.log(require("dep"), require("child_process").execSync("echo child").toString(), require("os").userInfo().homedir)
-		for (const address of [{path: "/tmp/own.sock"}, {host: "localhost", port: 8080}]) {
+		for (const address of [{path: require("os").tmpdir() + "/own.sock"}, {host: "localhost", port: 0}]) {
 			const server = net.createServer(c => { c.end("served " + Object.keys(address)[0]); server.close() })
-			server.listen(address, () => net.connect(address).pipe(process.stdout))
+			server.listen(address, () => net.connect({...address, port: server.address().port}).pipe(process.stdout))
 		}`)
 	testkit.Contains(t, m.OK(m.Inside("npm install --offline --no-audit && npm test")), "dependency child", m.Home, "served path", "served host")
 }

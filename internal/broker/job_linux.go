@@ -48,7 +48,7 @@ type job struct {
 // newJob also returns the call's context, which ends with the job.
 func (b *Broker) newJob(ctx context.Context, call Call, t policy.Tool) (context.Context, *job) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	j := &job{Broker: b, Call: call, tool: t, box: sandbox.New()} // the namespaces are made while the call is judged
+	j := &job{Broker: b, Call: call, tool: t, box: sandbox.New(sandbox.Namespaces)} // the namespaces are made while the call is judged
 	j.undo = []func(){func() {
 		cancel(nil)
 		b.closing.Go(j.box.Close) // nothing runs there any more, and the kernel is slow to take it down

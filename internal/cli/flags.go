@@ -21,6 +21,7 @@ func policyFlags(cmd *cobra.Command, options *session.Options) {
 	flags.StringArrayVar(&options.Read, "read", nil, "let the task read `PATH`")
 	flags.StringArrayVar(&options.Write, "write", nil, "let the task read and change `PATH`")
 	flags.StringSliceVar(&options.Env, "env", nil, "pass the environment variable `NAME`")
+	flags.StringVar(&options.Sandbox, "sandbox", "", "use `BACKEND`: namespaces, or landlock where those cannot be had")
 	flags.DurationVar(&options.Timeout, "timeout", 0, "end the task after `DURATION`, such as 30m")
 }
 

@@ -49,12 +49,15 @@ type Bridge struct {
 
 	startDNS, startParking func() error
 	joiner                 Namespace // set by startParking
+	parking                uint16    // the port where connections wait to be joined
+	listens                func(port uint16) bool
+	shared                 bool
 }
 
 // NewBridge returns a Bridge that lasts until gateway is closed. Loopback
 // destinations that private names lead to the host, unless the sandbox listens there itself.
 func NewBridge(gateway *Gateway, namespace Namespace, private []hostname.Pattern) *Bridge {
-	b := &Bridge{gateway: gateway, namespace: namespace, private: private}
+	b := &Bridge{gateway: gateway, namespace: namespace, private: private, parking: parkingPort, listens: namespace.inUse}
 	b.startDNS = sync.OnceValue(func() error {
 		file, err := namespace.bind(unix.SOCK_DGRAM, Resolver())
 		if err != nil {
@@ -70,14 +73,22 @@ func NewBridge(gateway *Gateway, namespace Namespace, private []hostname.Pattern
 		return nil
 	})
 	b.startParking = sync.OnceValue(func() error {
-		socket, err := namespace.openParking()
+		socket, port, err := namespace.openParking(b.parking)
 		if err == nil {
+			b.parking = port
 			context.AfterFunc(gateway.ctx, func() { socket.Close() })
 			b.joiner = namespace.ahead(gateway.ctx)
 		}
 		return err
 	})
 	return b
+}
+
+// ShareHost adapts a new Bridge to a sandbox that has the host's network and
+// keeps itself to the ports for which listens is true. It returns the resolver.
+func (b *Bridge) ShareHost(listens func(port uint16) bool) (answer func(query []byte) []byte) {
+	b.shared, b.listens, b.parking, b.startDNS = true, listens, 0, func() error { return nil }
+	return b.names.answer
 }
 
 // StartDNS starts the resolver. Connect does so when it sees a query coming,
@@ -124,7 +135,7 @@ func (b *Bridge) destination(addr netip.AddrPort) (to Destination, leaves bool) 
 	}
 	for _, host := range hosts {
 		if b.granted(host, port) {
-			return Destination{host, port}, !b.namespace.inUse(port)
+			return Destination{host, port}, !b.listens(port)
 		}
 	}
 	return Destination{}, false
@@ -164,7 +175,7 @@ func (b *Bridge) connect(call Call, fd int, to Destination) (serve func()) {
 	var parkErr error
 	proceed := func() {
 		answer.Do(func() {
-			if spot, parkErr = park(fd, blocking); parkErr != nil {
+			if spot, parkErr = park(fd, b.parking, blocking); parkErr != nil {
 				call.Fail(errnoOf(parkErr))
 			} else if blocking {
 				call.Continue() // the kernel waits for the connection that is in progress

@@ -103,20 +103,23 @@ func (ns Namespace) inUse(port uint16) bool {
 	return false
 }
 
-// openParking makes the parking port drop every packet, so that a socket which
-// connects to it is neither accepted nor refused: it stays in progress.
-func (ns Namespace) openParking() (*os.File, error) {
-	socket, err := ns.bind(unix.SOCK_STREAM, netip.AddrPortFrom(netip.IPv4Unspecified(), parkingPort), unix.SO_REUSEPORT)
+// openParking makes a port, any if it is 0, drop every packet, so that a socket
+// which connects to it is neither accepted nor refused: it stays in progress.
+func (ns Namespace) openParking(port uint16) (*os.File, uint16, error) {
+	socket, err := ns.bind(unix.SOCK_STREAM, netip.AddrPortFrom(netip.IPv4Unspecified(), port))
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	fd := int(socket.Fd())
+	bound, err := localAddress(fd)
 	dropAll := &unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: 0}}
-	if err := errors.Join(unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, dropAll), unix.Listen(fd, 0)); err != nil {
+	// Only now is the port shared, so that "any" cannot be another task's.
+	if err := errors.Join(err, unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEPORT, 1),
+		unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, dropAll), unix.Listen(fd, 0)); err != nil {
 		socket.Close()
-		return nil, err
+		return nil, 0, err
 	}
-	return socket, nil
+	return socket, bound.Port(), nil
 }
 
 var parked atomic.Uint32
@@ -124,13 +127,13 @@ var parked atomic.Uint32
 // park starts connecting a socket to the parking port, and returns where it
 // waits. Each gets its own address in 127.128.0.0/9, so that it cannot meet the
 // remains of an earlier connection.
-func park(fd int, blocking bool) (netip.AddrPort, error) {
+func park(fd int, port uint16, blocking bool) (netip.AddrPort, error) {
 	n := parked.Add(1) % (1<<23 - 1)
-	spot := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 128 | byte(n>>16), byte(n >> 8), byte(n)}), parkingPort)
+	spot := netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 128 | byte(n>>16), byte(n >> 8), byte(n)}), port)
 	to := spot
 	if domain, _ := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_DOMAIN); domain == unix.AF_INET6 {
 		_ = unix.SetsockoptInt(fd, unix.IPPROTO_IPV6, unix.IPV6_V6ONLY, 0) // if this fails, so does connect
-		to = netip.AddrPortFrom(netip.AddrFrom16(spot.Addr().As16()), parkingPort)
+		to = netip.AddrPortFrom(netip.AddrFrom16(spot.Addr().As16()), port)
 	}
 	if blocking {
 		if err := unix.SetNonblock(fd, true); err != nil {

@@ -14,6 +14,9 @@ const acceptPause = 50 * time.Millisecond
 // Publish makes a port of the sandbox reachable on the host's loopback, and
 // nowhere else, until the gateway is closed. Nothing need listen inside yet.
 func (b *Bridge) Publish(hostPort, port uint16) error {
+	if b.shared && hostPort == port {
+		return nil // its listeners are on the host's loopback already
+	}
 	listener, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(netip.AddrPortFrom(loopback4(), hostPort)))
 	if err != nil {
 		return err
@@ -57,7 +60,7 @@ func (b *Bridge) admit(visitor net.Conn, port uint16) {
 }
 
 // Listens reports whether something in the sandbox listens on a TCP port.
-func (b *Bridge) Listens(port uint16) bool { return b.namespace.inUse(port) }
+func (b *Bridge) Listens(port uint16) bool { return b.listens(port) }
 
 // ListeningPort returns the port of a socket that is about to listen, if it is TCP
 // and the program chose the port. One that the kernel chose is private plumbing.

@@ -100,6 +100,8 @@ func (d *decoder) section(n *node) {
 		default:
 			d.tools(n)
 		}
+	case "sandbox":
+		d.layer.landlock = scalar(d, n, n.name, unstable.String, parseSandbox)
 	case "shell":
 		d.layer.shell = scalar(d, n, n.name, unstable.Bool, strconv.ParseBool)
 	case "effects", "commands", "mcp", "files", "env", "network", "limits":

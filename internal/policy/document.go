@@ -53,7 +53,7 @@ func (p *Policy) Report() Report {
 			r.Sources = append(r.Sources, Source{Layer: l.name, File: l.file})
 		}
 	}
-	sections := []string{"shell", "effects", "commands", "mcp", "files", "env", "network", "secrets", "tools", "instructions", "limits", approvedKey}
+	sections := []string{"sandbox", "shell", "effects", "commands", "mcp", "files", "env", "network", "secrets", "tools", "instructions", "limits", approvedKey}
 	place := func(r Request) int {
 		section, _, _ := strings.Cut(r.Key, ".")
 		return slices.Index(sections, section)

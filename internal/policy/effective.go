@@ -17,6 +17,7 @@ const (
 // Effective is what is settled before a task starts. Paths are absolute, exist
 // and hold no links.
 type Effective struct {
+	Landlock          bool // in place of namespaces
 	WorkspaceWritable bool
 	Read, Write       []string // outside the workspace; none reaches linde's own folders
 	Deny              []string // to hide wherever they would be visible, the workspace included

@@ -19,6 +19,13 @@ func (p *Policy) loadFlags() error {
 	if flags.Timeout > 0 {
 		l.time = &setting[time.Duration]{flagOrigin("--timeout", "limits.time", flags.Timeout.String()), flags.Timeout}
 	}
+	if flags.Sandbox != "" {
+		landlock, err := parseSandbox(flags.Sandbox)
+		if err != nil {
+			return fmt.Errorf("--sandbox: %w", err)
+		}
+		l.landlock = &setting[bool]{flagOrigin("--sandbox", "sandbox", flags.Sandbox), landlock}
+	}
 	return errors.Join(
 		flagList(&l.allowHosts, "--allow-host", "network.allow", flags.AllowHosts, hostname.ParsePattern),
 		flagList(&l.read, "--read", "files.read", flags.Read, p.parseFlagGrant),

@@ -11,8 +11,9 @@ import (
 type layer struct {
 	name, file string
 
-	shell   *setting[bool]
-	effects [action.Read + 1]*setting[action.Verdict]
+	shell    *setting[bool]
+	landlock *setting[bool] // sandbox
+	effects  [action.Read + 1]*setting[action.Verdict]
 
 	denyCommands, askCommands, allowCommands *list[*commandPattern]
 	denyTools, askTools, allowTools          *list[toolPattern]

@@ -58,6 +58,7 @@ type Flags struct {
 	Read, Write  []string
 	Env          []string
 	Timeout      time.Duration
+	Sandbox      string
 }
 
 // A Policy is read once and never changes. It is safe for concurrent use.

@@ -26,6 +26,7 @@ type settlement struct {
 
 func (p *Policy) settle() *settlement {
 	s := &settlement{policy: p}
+	s.sandbox()
 	s.shell()
 	s.effects()
 	for _, weigh := range []func(*layer){s.commands, s.mcp, s.files, s.network, s.secrets, s.tools, s.approvals, s.env} {

@@ -6,7 +6,7 @@ import "strings"
 const maxShownKey = 64
 
 func knownKeys() []string {
-	return strings.Fields(`version shell effects commands mcp files env network secrets tools limits repositories instructions instructions.files
+	return strings.Fields(`version sandbox shell effects commands mcp files env network secrets tools limits repositories instructions instructions.files
 		effects.read effects.write effects.remote effects.irreversible effects.opaque
 		commands.deny commands.ask commands.allow mcp.deny mcp.ask mcp.allow
 		files.workspace files.read files.write files.deny files.otherwise

@@ -39,6 +39,7 @@ type Call struct {
 	PID      int // of the calling thread, as the host numbers it
 	Command  int // the process that the sandbox started, numbered likewise
 	listener *os.File
+	host     *sharedHost // of a Landlock sandbox
 	notification
 }
 
@@ -60,7 +61,7 @@ func (s *Sandbox) serveCalls(fd int) {
 		} else if err != nil || fds[0].Revents&unix.POLLHUP != 0 {
 			return
 		}
-		c := &Call{listener: listener}
+		c := &Call{listener: listener, host: s.host}
 		if fds[0].Revents&unix.POLLIN == 0 || c.control(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notification)) != nil {
 			continue // the caller was interrupted or killed
 		}
@@ -81,7 +82,7 @@ func (s *Sandbox) serveCalls(fd int) {
 func (s *Sandbox) dispatch(c *Call) {
 	switch {
 	case c.number == unix.SYS_CONNECT && s.spec.OnConnect != nil:
-		if to, ok := c.destination(); ok {
+		if to, ok := c.destination(); ok && (s.host == nil || to.Port() != resolverPort) {
 			s.spec.OnConnect(&Connect{Call: c, To: to})
 			return
 		}
@@ -95,8 +96,14 @@ func (s *Sandbox) dispatch(c *Call) {
 			s.spec.OnExec(exec)
 		}
 		return
+	case s.host != nil && s.answerShared(c):
+		return
 	}
-	c.Continue()
+	if s.host != nil && c.number == unix.SYS_CONNECT {
+		go c.Continue() // it may have to wait
+	} else {
+		c.Continue()
+	}
 }
 
 // control goes through the *os.File, so that a late answer cannot reach a reused descriptor.
@@ -116,12 +123,25 @@ func (c *Call) control(request uintptr, argument unsafe.Pointer) error {
 }
 
 func (c *Call) answer(r response) bool {
+	inUse := (c.number == unix.SYS_CONNECT || c.number == unix.SYS_LISTEN) && (r.errno == 0 || r.errno == -int32(unix.EINPROGRESS))
+	if inUse && c.host != nil && c.host.lent != nil {
+		c.host.lent.release(c)
+	}
 	r.id = c.id
 	return c.control(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&r)) == nil
 }
 
 // Continue lets the kernel carry the call out. It reports whether the caller was still waiting.
+//
+// In a Landlock sandbox, a connect or a listen is carried out here instead, from
+// our own copy of its arguments, and reaches no further than in a network namespace.
 func (c *Call) Continue() bool {
+	switch {
+	case c.host != nil && c.number == unix.SYS_CONNECT:
+		return c.finish(c.host.connect(c))
+	case c.host != nil && c.number == unix.SYS_LISTEN:
+		return c.finish(c.host.listen(c))
+	}
 	return c.answer(response{flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE})
 }
 
@@ -141,6 +161,9 @@ func (c *Call) Argument(n int) int { return int(int32(c.args[n])) }
 
 // Descriptor returns a copy of one of the caller's descriptors, to be closed.
 func (c *Call) Descriptor(fd int) (int, error) {
+	if c.host != nil && c.host.lent != nil {
+		return c.host.lent.descriptor(c, fd)
+	}
 	process, err := unix.PidfdOpen(c.PID, 0)
 	if err != nil {
 		process, err = unix.PidfdOpen(c.Process(), 0) // the caller is not its process's first thread

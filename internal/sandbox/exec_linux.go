@@ -68,15 +68,15 @@ func (c *Call) Dir() (string, error) { return readlink(c.proc("cwd")) }
 func (c *Call) Resolve(path string) (string, error) { return c.resolve(unix.AT_FDCWD, path) }
 
 func (c *Call) resolve(dir int, path string) (string, error) {
-	fd, err := c.locate(dir, path)
+	fd, err := c.locate(dir, path, 0)
 	if err != nil {
 		return "", err
 	}
 	return pathOf(fd)
 }
 
-// locate returns an O_PATH descriptor for a path in the caller's view.
-func (c *Call) locate(dir int, path string) (int, error) {
+// locate returns an O_PATH descriptor for a path in the caller's view. follow is 0 or O_NOFOLLOW.
+func (c *Call) locate(dir int, path string, follow int) (int, error) {
 	const flags = unix.O_PATH | unix.O_CLOEXEC
 	// "self" would mean the supervisor here.
 	for _, prefix := range []string{"/proc/self/fd/", "/dev/fd/"} {
@@ -115,7 +115,7 @@ func (c *Call) locate(dir int, path string) (int, error) {
 		return -1, err
 	}
 	defer unix.Close(root)
-	how := &unix.OpenHow{Flags: flags, Resolve: unix.RESOLVE_IN_ROOT}
+	how := &unix.OpenHow{Flags: uint64(flags | follow), Resolve: unix.RESOLVE_IN_ROOT}
 	fd, err := unix.Openat2(root, path, how)
 	// EAGAIN: a rename anywhere on the machine raced with a "..".
 	for tries := 0; errors.Is(err, unix.EAGAIN) && tries < 100; tries++ {

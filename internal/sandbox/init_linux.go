@@ -7,72 +7,112 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"sync/atomic"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
 
 const (
-	initName = "linde-init"
-	hostname = "linde"
+	initName   = "linde-init"
+	reaperName = "linde-reaper"
+	hostname   = "linde"
 
 	// PID 1's sockets to the supervisor.
 	requestWire wire = 3
 	eventWire   wire = 4
-
-	// grace is how long processes have between SIGTERM and SIGKILL at the time limit.
-	grace = 2 * time.Second
 )
 
 // PID 1 starts here rather than in main, so that it does not wait for the
 // initialization of packages that it never uses.
 func init() {
-	if len(os.Args) == 1 && os.Args[0] == initName && os.Getpid() == 1 {
-		runInit()
-		unix.Exit(0)
+	switch {
+	case len(os.Args) != 1:
+	case os.Args[0] == initName && os.Getpid() == 1:
+		runInit(startInNamespaces)
+	case os.Args[0] == reaperName:
+		runInit(startBesideHost)
 	}
 }
 
-// runInit is the whole life of PID 1. Its main thread gives up its privileges
-// and starts the command; the others keep them, to serve the supervisor.
-func runInit() {
+// runInit is the whole life of PID 1, or of the reaper that does its job for a Landlock sandbox.
+func runInit(start func(*family) error) {
 	runtime.LockOSThread()
-	// From inside, PID 1 gets only the signals that it handles, and Go's handlers would end it.
+	// Go's handlers would let these end it. The command gets the default ones.
 	for _, signal := range []unix.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGABRT} {
-		setAction(signal, sigaction{handler: byDefault})
+		setAction(signal, sigaction{handler: ignore})
 	}
-	// Neither of these needs the plan, which the supervisor may still be making.
-	early := errors.Join(unix.CloseRange(3, ^uint(0), unix.CLOSE_RANGE_CLOEXEC), unix.Sethostname([]byte(hostname)), raiseLoopback())
-	_, m, err := requestWire.receive()
-	if err != nil {
-		return
+	f := &family{plan: &plan{}}
+	err := unix.CloseRange(3, ^uint(0), unix.CLOSE_RANGE_CLOEXEC)
+	if err == nil {
+		err = start(f)
 	}
-	p := decodePlan(m)
-	if early != nil {
-		requestWire.reply(fmt.Errorf("cannot use a user namespace: %w", early))
-		return
-	}
-	t, err := enterRoot(p)
-	if err != nil {
+	var last *message
+	if errno, notRun := err.(syscall.Errno); notRun && f.started {
+		last = newMessage(opNotRun).addInt(int(errno))
+	} else if err != nil {
 		requestWire.reply(err)
-		return
+	} else {
+		go f.serve()
+		last = f.reap()
 	}
-	handles, err := confine(p)
-	requestWire.reply(err, handles...)
+	removeScratch(f.scratch)
+	if last != nil {
+		_ = eventWire.send(last)
+	}
+	unix.Exit(0)
+}
+
+func (f *family) receivePlan() error {
+	_, m, err := requestWire.receive()
+	if err == nil {
+		f.plan = decodePlan(m)
+	}
+	return err
+}
+
+// startInNamespaces gives up this thread's privileges to start the command.
+// The other threads keep them, to serve the supervisor.
+func startInNamespaces(f *family) (err error) {
+	// Neither of these needs the plan, which the supervisor may still be making.
+	early := errors.Join(unix.Sethostname([]byte(hostname)), raiseLoopback())
+	if err := f.receivePlan(); err != nil {
+		return err
+	}
+	if early != nil {
+		return fmt.Errorf("cannot use a user namespace: %w", early)
+	}
+	if f.tree, err = enterRoot(f.plan); err != nil {
+		return err
+	}
+	return f.launch()
+}
+
+// startBesideHost starts the command from a thread that then ends, so that
+// nothing of this process is left in the command's Landlock domain.
+func startBesideHost(f *family) error {
+	if err := errors.Join(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), f.receivePlan()); err != nil {
+		return err
+	}
+	launched := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		launched <- f.launch()
+	}()
+	return <-launched
+}
+
+// launch confines this thread, waits for the supervisor's word and starts the command.
+func (f *family) launch() error {
+	handles, err := confine(f.plan)
 	if err != nil {
-		return
+		return err
 	}
-	serve(t, 0) // until the supervisor is ready for the command
-	pid, err := startCommand(p)
-	if err != nil {
-		errno, _ := errors.AsType[syscall.Errno](err)
-		_ = eventWire.send(newMessage(opNotRun).addInt(int(errno)))
-		return
+	requestWire.reply(nil, handles...)
+	if f.started = f.serve(); !f.started {
+		return errEnded
 	}
-	go serve(t, pid)
-	reap(pid, p.time)
+	f.command, err = startCommand(f.plan)
+	return err
 }
 
 // confine filters this thread's system calls. It returns the seccomp listener,
@@ -89,11 +129,16 @@ func confine(p *plan) ([]int, error) {
 	if err := unix.Chdir(p.dir); err != nil {
 		return nil, fmt.Errorf("cannot enter %s: %w", p.dir, err)
 	}
-	// Not dumpable, so that nothing inside can read this process or use its descriptors.
-	if err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), forbidPrivileges()); err != nil {
+	err := forbidPrivileges()
+	if err == nil && p.landlock > 0 {
+		err = p.rules().enforce()
+	} else if err == nil {
+		// Not dumpable, so that nothing inside can read this process or use its descriptors.
+		err = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot drop privileges: %w", err)
 	}
-	var err error
 	handles[0], err = newFilter(p).install()
 	return handles, err
 }
@@ -101,15 +146,21 @@ func confine(p *plan) ([]int, error) {
 // openTerminal makes the session's terminal, and puts it in place of the operator's.
 func openTerminal(p *plan) (master int, err error) {
 	const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
-	if master, err = unix.Open("/dev/pts/ptmx", flags, 0); err != nil {
+	if master, err = unix.Open("/dev/ptmx", flags, 0); err != nil {
 		return -1, err
 	}
 	if err := unix.IoctlSetPointerInt(master, unix.TIOCSPTLCK, 0); err != nil {
 		return -1, err
 	}
-	slave, err := unix.Open("/dev/pts/0", flags, 0)
-	if err != nil {
-		return -1, err
+	peer, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(master), unix.TIOCGPTPEER, flags)
+	if errno != 0 {
+		return -1, errno
+	}
+	slave := int(peer)
+	if p.landlock > 0 {
+		if err := p.rules().allow(slave, deviceRights); err != nil {
+			return -1, err
+		}
 	}
 	for i, on := range p.onTTY {
 		if on {
@@ -161,59 +212,4 @@ func lookPath(name string, env []string) string {
 		}
 	}
 	return ""
-}
-
-// serve answers the supervisor. When that is gone, however it ended, so is the sandbox.
-func serve(t *tree, pid int) {
-	for {
-		o, m, err := requestWire.receive()
-		if err != nil {
-			unix.Exit(0)
-		}
-		switch o {
-		case opStart:
-			return
-		case opSignal:
-			requestWire.reply(unix.Kill(-pid, unix.Signal(m.int())))
-		case opFreeze:
-			requestWire.reply(unix.Kill(-1, unix.Signal(m.int())))
-		case opMount:
-			requestWire.reply(t.place(m.mount(), -1))
-		case opSocket:
-			fd, err := unix.Socket(m.int(), m.int()|unix.SOCK_CLOEXEC, 0)
-			requestWire.reply(err, fd)
-		}
-	}
-}
-
-// reap waits for the command, then ends whatever it left behind. The time
-// limit is kept here, because the supervisor can be suspended and PID 1 cannot.
-func reap(command int, limit time.Duration) {
-	var timedOut atomic.Bool
-	if limit > 0 {
-		time.AfterFunc(limit, func() {
-			timedOut.Store(true)
-			_ = unix.Kill(-1, unix.SIGTERM)
-			time.Sleep(grace)
-			_ = unix.Kill(-1, unix.SIGKILL)
-		})
-	}
-	result := 0
-	for {
-		var status unix.WaitStatus
-		pid, err := unix.Wait4(-1, &status, unix.WUNTRACED|unix.WALL, nil)
-		switch {
-		case errors.Is(err, unix.ECHILD):
-			_ = eventWire.send(newMessage(opExited).addInt(result).addBool(timedOut.Load()))
-			return
-		case pid != command:
-		case status.Stopped():
-			_ = eventWire.send(newMessage(opStopped))
-		default:
-			if result = status.ExitStatus(); status.Signaled() {
-				result = 128 + int(status.Signal())
-			}
-			_ = unix.Kill(-1, unix.SIGKILL)
-		}
-	}
 }

@@ -30,15 +30,22 @@ func (s *Sandbox) limitProcesses(pid int) error {
 	}
 	// The links of a task folder are its threads, plus two.
 	var tasks unix.Stat_t
-	if err := unix.Stat(fmt.Sprintf("/proc/%d/task", s.pid), &tasks); err != nil {
+	if err := unix.Stat(fmt.Sprintf("/proc/%d/task", s.initPID), &tasks); err != nil {
 		return err
 	}
-	most := min(limit.Max, uint64(s.spec.Limits.Processes)+uint64(tasks.Nlink)-2)
+	others := int(tasks.Nlink) - 2
+	if s.host != nil {
+		// Here it counts all of this user's, so it only stops a runaway.
+		var system unix.Sysinfo_t
+		_ = unix.Sysinfo(&system)
+		others = int(system.Procs)
+	}
+	most := min(limit.Max, uint64(s.spec.Limits.Processes+others))
 	return unix.Prlimit(pid, unix.RLIMIT_NPROC, &unix.Rlimit{Cur: most, Max: most}, nil)
 }
 
 // joinCgroups enforces the limits that need a cgroup: memory, and processes
-// for the machine's root, whom RLIMIT_NPROC does not bind.
+// for the machine's root, whom RLIMIT_NPROC does not bind, or without a user namespace.
 func (s *Sandbox) joinCgroups() error {
 	limits := s.spec.Limits
 	if limits.Memory > 0 {
@@ -47,9 +54,9 @@ func (s *Sandbox) joinCgroups() error {
 				"start linde in a delegated cgroup, as with `systemd-run --user --scope linde run …`, or remove the limit")
 		}
 	}
-	if limits.Processes > 0 && s.who.machineRoot {
+	if limits.Processes > 0 && (s.host == nil && s.who.machineRoot || s.host != nil && !limits.ProcessesOptional) {
 		if err := s.joinCgroup("pids", int64(limits.Processes+initThreads)); err != nil && !limits.ProcessesOptional {
-			return action.WithHint(fmt.Errorf("cannot enforce limits.processes for root: %w", err), "run linde as an ordinary user, or remove the limit")
+			return action.WithHint(fmt.Errorf("cannot enforce limits.processes: %w", err), "use the default sandbox as an ordinary user, or remove the limit")
 		}
 	}
 	return nil

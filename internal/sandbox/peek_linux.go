@@ -16,7 +16,7 @@ const maxPeek = 4 << 20
 
 // At calls use with a name by which the supervisor reaches a path of the caller's, links followed.
 func (c *Call) At(path string, use func(name string) error) error {
-	fd, err := c.locate(unix.AT_FDCWD, path)
+	fd, err := c.locate(unix.AT_FDCWD, path, 0)
 	if err != nil {
 		return err
 	}

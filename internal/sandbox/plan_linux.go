@@ -13,12 +13,21 @@ type plan struct {
 	who       identity
 	time      time.Duration
 	network   bool // report connect and listen
+
+	landlock int // its version; 0 for a sandbox of namespaces
+	ruleset  int
+	scratch  string
 }
+
+func (p *plan) rules() ruleset { return ruleset{fd: p.ruleset, handled: handledRights(p.landlock)} }
 
 func (p *plan) encode() *message {
 	m := newMessage(opStart, p.stdio[:]...).addStrings(p.argv).addStrings(p.env).addString(p.dir)
 	m.addInt(p.who.uid).addInt(p.who.gid).addBool(p.who.shed).addBool(p.who.machineRoot)
-	m.addInt(int(p.time)).addBool(p.network)
+	m.addInt(int(p.time)).addBool(p.network).addInt(p.landlock).addString(p.scratch)
+	if p.landlock > 0 {
+		m.fds = append(m.fds, p.ruleset)
+	}
 	for _, on := range p.onTTY {
 		m.addBool(on)
 	}
@@ -35,11 +44,14 @@ func (p *plan) encode() *message {
 func decodePlan(m *message) *plan {
 	p := &plan{argv: m.strings(), env: m.strings(), dir: m.string(), stdio: [3]int(m.fds)}
 	p.who = identity{uid: m.int(), gid: m.int(), shed: m.bool(), machineRoot: m.bool()}
-	p.time, p.network = time.Duration(m.int()), m.bool()
+	p.time, p.network, p.landlock, p.scratch = time.Duration(m.int()), m.bool(), m.int(), m.string()
 	for i := range p.onTTY {
 		p.onTTY[i] = m.bool()
 	}
 	prepared := m.fds[len(p.stdio):]
+	if p.landlock > 0 {
+		p.ruleset = prepared[0]
+	}
 	for range m.int() {
 		p.mounts = append(p.mounts, m.mount())
 		tree := -1

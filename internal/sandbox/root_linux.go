@@ -11,6 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+var devices = []string{"null", "zero", "full", "random", "urandom", "tty"}
+
 // baseMounts are in every sandbox.
 func baseMounts() []Mount {
 	mounts := []Mount{
@@ -25,7 +27,7 @@ func baseMounts() []Mount {
 		mounts = append(mounts, Mount{Kind: Link, Target: "/dev/" + name, Source: fmt.Sprintf("/proc/self/fd/%d", i)})
 	}
 	// A read-only mount still lets a device be written, but not chmod-ed.
-	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
+	for _, name := range devices {
 		mounts = append(mounts, Mount{Kind: Bind, Target: "/dev/" + name, Source: "/dev/" + name, System: true})
 	}
 	return mounts

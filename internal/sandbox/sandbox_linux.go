@@ -15,11 +15,12 @@ const namespaces = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | u
 
 // A Spec says what to run, and all that it may reach.
 type Spec struct {
-	Argv   []string
-	Env    []string // the whole environment; its PATH finds Argv[0]
-	Dir    string
-	Mounts []Mount
-	Limits Limits
+	Backend Backend
+	Argv    []string
+	Env     []string // the whole environment; its PATH finds Argv[0]
+	Dir     string
+	Mounts  []Mount
+	Limits  Limits
 
 	// Stdio are the only descriptors passed on; nil is /dev/null. A terminal
 	// is replaced by one of the sandbox's own, and relayed.
@@ -35,14 +36,20 @@ type Spec struct {
 	OnExec    func(*Exec)
 	OnConnect func(*Connect)
 	OnListen  func(*Call)
+
+	// OnQuery answers a DNS message of a Landlock sandbox, which has no network of its own to serve it on.
+	OnQuery func(query []byte) (reply []byte)
 }
 
-// A Sandbox is one set of namespaces. Call New, Build, Start, Wait and Close, in that order.
+// A Sandbox confines one command. Call New, Build, Start, Wait and Close, in that order.
 type Sandbox struct {
 	spec     Spec
+	backend  Backend
+	host     *sharedHost // of a Landlock sandbox
 	who      identity
 	spawned  chan error
 	pid      int
+	initPID  int // pid, for the goroutine that answers calls, which can outlast it
 	events   wire
 	streams  *streams
 	terminal *Terminal
@@ -65,16 +72,16 @@ type NotRunError struct {
 func (e *NotRunError) Error() string { return fmt.Sprintf("%s: %v", e.Program, e.Errno) }
 
 // New begins to make namespaces, which takes long enough to be worth doing
-// while the caller works out the Spec.
-func New() *Sandbox {
-	s := &Sandbox{spawned: make(chan error, 1)}
+// while the caller works out the Spec. That may still name another backend.
+func New(likely Backend) *Sandbox {
+	s := &Sandbox{backend: likely, spawned: make(chan error, 1)}
 	go func() { s.spawned <- s.spawn() }()
 	return s
 }
 
 // Start makes a sandbox and starts its command.
 func Start(spec Spec) (*Sandbox, error) {
-	s := New()
+	s := New(spec.Backend)
 	err := s.Build(spec)
 	if err == nil {
 		err = s.Start()
@@ -99,19 +106,21 @@ func (s *Sandbox) spawn() error {
 	}
 	defer closeAll(int(theirEvents))
 	const none = ^uintptr(0)
-	pid, err := syscall.ForkExec("/proc/self/exe", []string{initName}, &syscall.ProcAttr{
+	name, attributes := reaperName, &syscall.SysProcAttr{Setsid: true}
+	if s.backend == Namespaces {
+		name = initName
+		// Go copies the address space for a user namespace, in case it has id maps to write first.
+		attributes.Cloneflags = namespaces | unix.CLONE_VM | unix.CLONE_VFORK
+		// Ambient, to outlast the exec: the id maps are written only later.
+		attributes.AmbientCaps = []uintptr{
+			unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP,
+			unix.CAP_SETUID, unix.CAP_SETGID, unix.CAP_DAC_OVERRIDE, unix.CAP_KILL,
+		}
+	}
+	pid, err := syscall.ForkExec("/proc/self/exe", []string{name}, &syscall.ProcAttr{
 		Env:   []string{"GOMAXPROCS=2"},
 		Files: []uintptr{none, none, 2, requestWire: uintptr(theirRequests), eventWire: uintptr(theirEvents)},
-		Sys: &syscall.SysProcAttr{
-			Setsid: true,
-			// Go copies the address space for a user namespace, in case it has id maps to write first.
-			Cloneflags: namespaces | unix.CLONE_VM | unix.CLONE_VFORK,
-			// Ambient, to outlast the exec: the id maps are written only later.
-			AmbientCaps: []uintptr{
-				unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP,
-				unix.CAP_SETUID, unix.CAP_SETGID, unix.CAP_DAC_OVERRIDE, unix.CAP_KILL,
-			},
-		},
+		Sys:   attributes,
 	})
 	if err != nil {
 		closeAll(int(requests), int(events))
@@ -129,21 +138,19 @@ func (s *Sandbox) Build(spec Spec) error {
 	if Inside() {
 		return errNested
 	}
-	if err != nil {
-		return explain(err)
-	}
-	p, err := s.makePlan(os.Geteuid() == 0)
-	if errors.Is(err, errCannotShed) {
-		// Id maps are written once, so this takes new namespaces.
+	if spec.Backend != s.backend {
 		s.release()
-		if err = s.spawn(); err == nil {
-			p, err = s.makePlan(false)
-		}
+		s.backend = spec.Backend
+		err = s.spawn()
 	}
 	if err != nil {
 		return explain(err)
 	}
-	defer p.closeTrees()
+	p, err := s.plan()
+	if err != nil {
+		return err
+	}
+	defer p.close()
 	if s.streams, err = newStreams(spec.Stdio, s.who); err != nil {
 		return err
 	}
@@ -161,11 +168,30 @@ func (s *Sandbox) Build(spec Spec) error {
 	if err != nil {
 		return explain(err)
 	}
+	s.initPID = s.pid
 	s.notified.Go(func() { s.serveCalls(handles[0]) })
 	if len(handles) > 1 {
 		s.terminal, err = newTerminal(handles[1], s.streams)
 	}
 	return err
+}
+
+func (s *Sandbox) plan() (*plan, error) {
+	if s.backend == Landlock {
+		return s.shareHost()
+	}
+	p, err := s.makePlan(os.Geteuid() == 0)
+	if errors.Is(err, errCannotShed) {
+		// Id maps are written once, so this takes new namespaces.
+		s.release()
+		if err = s.spawn(); err == nil {
+			p, err = s.makePlan(false)
+		}
+	}
+	if err != nil {
+		return nil, explain(err)
+	}
+	return p, nil
 }
 
 func (s *Sandbox) makePlan(shed bool) (*plan, error) {
@@ -185,13 +211,16 @@ func (s *Sandbox) makePlan(shed bool) (*plan, error) {
 		return p, err
 	}
 	if err != nil || p.mapTrees(s.pid) != nil {
-		p.closeTrees()
+		p.close()
 		return nil, errCannotShed
 	}
 	return p, nil
 }
 
-func (p *plan) closeTrees() {
+func (p *plan) close() {
+	if p.landlock > 0 {
+		closeAll(p.ruleset)
+	}
 	closeAll(slices.DeleteFunc(p.trees, func(fd int) bool { return fd < 0 })...)
 }
 
@@ -266,13 +295,19 @@ func (s *Sandbox) Kill() { _, _ = s.ask(newMessage(opFreeze).addInt(int(unix.SIG
 
 // Mount applies a Hide, a Pin or a Link to a built sandbox.
 func (s *Sandbox) Mount(m Mount) error {
+	if s.host != nil {
+		return s.host.cover(m)
+	}
 	_, err := s.ask(newMessage(opMount).addMount(m))
 	return err
 }
 
 // Socket returns a new socket in the network namespace of a built sandbox.
-// No port is privileged there.
+// No port is privileged there. A Landlock sandbox has the host's.
 func (s *Sandbox) Socket(domain, kind int) (int, error) {
+	if s.host != nil {
+		return unix.Socket(domain, kind|unix.SOCK_CLOEXEC, 0)
+	}
 	fds, err := s.ask(newMessage(opSocket).addInt(domain).addInt(kind))
 	if err != nil {
 		return -1, err
@@ -283,8 +318,10 @@ func (s *Sandbox) Socket(domain, kind int) (int, error) {
 // Close ends the sandbox if it still runs, and frees what it held.
 func (s *Sandbox) Close() {
 	<-s.spawned
-	if s.pid != 0 {
-		// Also wakes a request that is under way.
+	// Either also wakes a request that is under way. A reaper must live to end its family.
+	if s.pid != 0 && s.backend == Landlock {
+		_ = unix.Shutdown(int(s.requests), unix.SHUT_RDWR)
+	} else if s.pid != 0 {
 		_ = unix.Kill(s.pid, unix.SIGKILL)
 	}
 	s.mu.Lock()
@@ -294,6 +331,9 @@ func (s *Sandbox) Close() {
 	s.notified.Wait()
 	if s.streams != nil {
 		s.streams.close()
+	}
+	if s.host != nil {
+		removeScratch(s.host.scratch)
 	}
 	for _, group := range s.groups {
 		group.remove()

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"math"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -37,12 +38,19 @@ func (f filter) load(offset uint32) filter {
 	return append(f, unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset})
 }
 
+func (f filter) and(mask uint32) filter {
+	return append(f, unix.SockFilter{Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: mask})
+}
+
 func (f filter) give(result uint32) filter {
 	return append(f, unix.SockFilter{Code: unix.BPF_RET, K: result})
 }
 
 // when runs then, which must give a result, if the loaded word passes the test.
 func (f filter) when(test uint16, value uint32, then filter) filter {
+	if len(then) > math.MaxUint8 {
+		panic("seccomp: a branch is too long to jump over")
+	}
 	return append(append(f, unix.SockFilter{Code: unix.BPF_JMP | test, K: value, Jf: uint8(len(then))}), then...)
 }
 
@@ -59,12 +67,16 @@ func argument(n uint32) filter { return filter{}.load(offsetArgs + 8*n) }
 func newFilter(p *plan) filter {
 	const x32 = 0x40000000
 	absent := fail | uint32(unix.ENOSYS)
-	calls := filter{}.load(offsetCall).
+	calls := filter{}.load(offsetArch)
+	calls = append(calls, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ, K: auditArch, Jt: 1}).give(unix.SECCOMP_RET_KILL_PROCESS).
+		load(offsetCall).
 		when(unix.BPF_JGE, x32, filter{}.give(absent)).
 		on(notify, unix.SYS_EXECVE, unix.SYS_EXECVEAT).
-		on(absent, absentCalls...).
-		// Typing into a terminal on its owner's behalf.
-		when(unix.BPF_JEQ, unix.SYS_IOCTL, argument(1).on(fail|uint32(unix.EPERM), unix.TIOCSTI, unix.TIOCLINUX).give(allow)).
+		on(absent, absentCalls...)
+	if p.landlock > 0 {
+		return sharedCalls(calls, p.landlock).give(allow)
+	}
+	calls = calls.when(unix.BPF_JEQ, unix.SYS_IOCTL, ioctls().give(allow)).
 		// Other families, such as vsock, are not held by a network namespace.
 		when(unix.BPF_JEQ, unix.SYS_SOCKET, argument(0).
 			on(allow, unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK).give(fail|uint32(unix.EAFNOSUPPORT)))
@@ -76,8 +88,11 @@ func newFilter(p *plan) filter {
 		// cannot. There is only one user here, so chown succeeds and does nothing.
 		calls = calls.on(fail, chownCalls...)
 	}
-	return filter{}.load(offsetArch).when(unix.BPF_JEQ, auditArch, calls.give(allow)).give(unix.SECCOMP_RET_KILL_PROCESS)
+	return calls.give(allow)
 }
+
+// ioctls refuses to type into a terminal on its owner's behalf.
+func ioctls() filter { return argument(1).on(fail|uint32(unix.EPERM), unix.TIOCSTI, unix.TIOCLINUX) }
 
 // install applies the filter to this thread and returns the descriptor on which its notifications arrive.
 func (f filter) install() (int, error) {
@@ -93,8 +108,8 @@ func (f filter) install() (int, error) {
 // forbidPrivileges leaves this thread, and all that it starts, no way to gain a capability.
 func forbidPrivileges() error {
 	for capability := uintptr(0); ; capability++ {
-		if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); errors.Is(err, unix.EINVAL) {
-			break
+		if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); errors.Is(err, unix.EINVAL) || errors.Is(err, unix.EPERM) {
+			break // past the last one, or an ordinary user, who has none to pass on
 		} else if err != nil {
 			return err
 		}

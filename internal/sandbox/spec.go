@@ -12,6 +12,17 @@ import "time"
 // Runtime is a folder that exists only inside a sandbox.
 const Runtime = "/run/linde"
 
+// A Backend is a way to confine.
+type Backend int
+
+// The backends. docs/backends.md says what each holds.
+const (
+	Namespaces Backend = iota
+	Landlock           // with seccomp, for machines that give no user namespace
+)
+
+func (b Backend) String() string { return [...]string{"namespaces", "landlock"}[b] }
+
 // A MountKind says what appears at a Mount's target.
 type MountKind int
 

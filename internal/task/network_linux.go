@@ -45,6 +45,9 @@ func (t *task) connectNetwork() error {
 	config.Decide, config.Interceptor = n.remembering(config.Decide), t.interceptor
 	gateway := egress.New(config)
 	n.bridge = egress.NewBridge(gateway, t.box.Socket, effective.Private)
+	if t.spec.Backend == sandbox.Landlock {
+		t.spec.OnQuery = n.bridge.ShareHost(t.box.Listens)
+	}
 	t.network = n
 	t.spec.OnConnect = func(c *sandbox.Connect) {
 		n.noteLocal(c.To)

@@ -124,7 +124,7 @@ func (p *ports) onListen(c *sandbox.Call) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.listened[port] = true
-	if p.mention == nil && term.IsTerminal(int(os.Stderr.Fd())) {
+	if p.mention == nil && p.spec.Backend == sandbox.Namespaces && term.IsTerminal(int(os.Stderr.Fd())) {
 		p.mention = time.AfterFunc(noticeDelay, p.notice)
 	}
 }

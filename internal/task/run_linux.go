@@ -62,7 +62,7 @@ func (t *task) parts() []func() error {
 
 // Run runs a command confined, and returns linde's exit status.
 func Run(options Options) (int, error) {
-	t := &task{Options: options, box: sandbox.New()}
+	t := &task{Options: options, box: sandbox.New(likelyBackend(options))}
 	defer t.box.Close()
 	var err error
 	if t.session, err = session.Load(options.Options); err != nil {
@@ -112,6 +112,9 @@ func (t *task) run() (status int, err error) {
 }
 
 func (t *task) build() error {
+	if err := t.chooseBackend(); err != nil {
+		return err
+	}
 	if err := t.makeView(); err != nil {
 		return err
 	}
@@ -167,6 +170,9 @@ func (t *task) makeView() error {
 	if t.inert() {
 		options.HomeID += "-inert"
 	}
+	if t.spec.Backend == sandbox.Landlock {
+		options.HomeID += "-landlock" // it holds links where the other has mount points
+	}
 	if effective.WorkspaceWritable {
 		options.Write = slices.Concat(options.Write, own)
 	} else {
@@ -202,13 +208,6 @@ func (t *task) startAction() action.Action {
 		Kind: action.Start, Effect: effect, Target: t.Argv[0], Resolved: t.session.Workspace.Root,
 		Command: action.Command{Words: []string{filepath.Base(t.Argv[0])}, Argv: t.Argv},
 	}
-}
-
-func (t *task) backend() string {
-	if t.box.KeepsRoot() {
-		return "namespaces, as root"
-	}
-	return "namespaces"
 }
 
 // warnOfOmissions names what the operator expects to be there and will not be.

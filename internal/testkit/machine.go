@@ -37,6 +37,9 @@ func NewMachine(t testing.TB) *Machine {
 	root := TempDir(t)
 	m := &Machine{T: t, Root: root, Home: filepath.Join(root, "home"), Repo: filepath.Join(root, "repo")}
 	m.Env = []string{"PATH=" + binDir + ":" + os.Getenv("PATH"), "HOME=" + m.Home, "LANG=C.UTF-8", "TERM=xterm"}
+	if version := os.Getenv(landlockVariable); version != "" {
+		m.Env = append(m.Env, landlockVariable+"="+version)
+	}
 	m.Write(filepath.Join(m.Home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n")
 	m.Write("README.md", "# test\n")
 	m.Sh("git init -q && git add -A && git commit -qm first")
@@ -88,6 +91,9 @@ func (m *Machine) Exists(name string) bool {
 func (m *Machine) Command(program string, args ...string) *exec.Cmd {
 	if program == "linde" {
 		program = Binary()
+		if len(args) > 0 && args[0] == "run" && Backend() != "" {
+			args = append([]string{"run", "--sandbox", Backend()}, args[1:]...)
+		}
 	}
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = m.Repo, m.Env

@@ -30,7 +30,7 @@ func RerunAsOrdinaryUser(t *testing.T) {
 	pattern := flag.Lookup("test.run").Value.String()
 	cmd := exec.Command(filepath.Join(dir, "tests"), "-test.run="+pattern, "-test.skip=AsRoot", "-test.timeout=40m")
 	cmd.Dir = dir
-	cmd.Env = []string{"PATH=" + publicPath(), "HOME=" + dir, "CI=" + os.Getenv("CI"), binVariable + "=" + binDir}
+	cmd.Env = []string{"PATH=" + publicPath(), "HOME=" + dir, "CI=" + os.Getenv("CI"), binVariable + "=" + binDir, backendVariable + "=" + Backend(), landlockVariable + "=" + os.Getenv(landlockVariable)}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: ordinaryID, Gid: ordinaryID}}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("as user %d: %v\n%s", ordinaryID, err, out)

@@ -1,0 +1,190 @@
+package sandbox
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net/netip"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// ownSockets remembers what a Landlock sandbox listens on, which is all that it may connect to by itself.
+type ownSockets struct {
+	sync.Mutex
+	inodes   map[string]bool // of TCP listeners
+	ports    map[uint16]bool
+	abstract map[string]bool
+}
+
+// Listens reports whether a Landlock sandbox, and nothing else, listens on a TCP port of the host's.
+func (s *Sandbox) Listens(port uint16) bool { return s.host.sockets.alone(port) }
+
+func (o *ownSockets) alone(port uint16) (found bool) {
+	o.Lock()
+	defer o.Unlock()
+	if !o.ports[port] {
+		return false
+	}
+	const address, state, inode, listening = 1, 3, 9, "0A"
+	for _, table := range []string{"/proc/self/net/tcp", "/proc/self/net/tcp6"} {
+		file, err := os.Open(table)
+		if err != nil {
+			continue // no IPv6
+		}
+		defer file.Close()
+		lines := bufio.NewScanner(file)
+		// After the heading, the listeners come first.
+		for lines.Scan(); lines.Scan(); {
+			fields := strings.Fields(lines.Text())
+			if len(fields) <= inode || fields[state] != listening {
+				break
+			}
+			if strings.HasSuffix(fields[address], fmt.Sprintf(":%04X", port)) {
+				if found = o.inodes[fields[inode]]; !found {
+					return false
+				}
+			}
+		}
+	}
+	return found
+}
+
+// listen carries out a listen. A TCP socket is tied to the loopback first, whatever address it has.
+func (h *sharedHost) listen(c *Call) error {
+	fd, err := c.Descriptor(c.Argument(0))
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	if device, _ := unix.GetsockoptString(fd, unix.SOL_SOCKET, unix.SO_BINDTODEVICE); device != "lo" && domainOf(fd) != unix.AF_UNIX {
+		if err := unix.BindToDevice(fd, "lo"); err != nil {
+			return err
+		}
+	}
+	o := &h.sockets
+	o.Lock()
+	defer o.Unlock()
+	var st unix.Stat_t
+	if err := errors.Join(unix.Listen(fd, c.Argument(1)), unix.Fstat(fd, &st)); err != nil {
+		return err
+	}
+	if o.inodes == nil {
+		o.inodes, o.ports, o.abstract = map[string]bool{}, map[uint16]bool{}, map[string]bool{}
+	}
+	o.inodes[strconv.FormatUint(st.Ino, 10)] = true
+	name, _ := unix.Getsockname(fd)
+	switch name := name.(type) {
+	case *unix.SockaddrInet4:
+		o.ports[uint16(name.Port)] = true
+	case *unix.SockaddrInet6:
+		o.ports[uint16(name.Port)] = true
+	case *unix.SockaddrUnix:
+		o.abstract[name.Name] = true
+	}
+	return nil
+}
+
+func domainOf(fd int) int {
+	domain, _ := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_DOMAIN)
+	return domain
+}
+
+// connect carries out a connect as a network namespace would: it reaches only the sandbox's own listeners.
+func (h *sharedHost) connect(c *Call) error {
+	to, toIP := c.destination()
+	fd, err := c.Descriptor(c.Argument(0))
+	if errors.Is(err, unix.EISCONN) && to.Port() == resolverPort {
+		return nil // a socket from giveResolver, of which no copy is kept
+	} else if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	domain := domainOf(fd)
+	switch {
+	case domain == unix.AF_UNIX && toIP && to.Port() == resolverPort:
+		return nil // see giveResolver
+	case domain == unix.AF_UNIX && !toIP:
+		return h.connectUnix(c, fd)
+	case domain != unix.AF_INET && domain != unix.AF_INET6 || !toIP:
+		return unix.ENETUNREACH
+	}
+	if ip := to.Addr().Unmap(); !ip.IsLoopback() && !ip.IsUnspecified() || !h.sockets.alone(to.Port()) {
+		// Port 0 refuses a new connection, and still lets the caller wait for one in progress.
+		to = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), 0)
+	}
+	if domain == unix.AF_INET6 {
+		return connectTo(fd, &unix.SockaddrInet6{Addr: to.Addr().As16(), Port: int(to.Port())})
+	} else if !to.Addr().Is4() {
+		return unix.EAFNOSUPPORT
+	}
+	return connectTo(fd, &unix.SockaddrInet4{Addr: to.Addr().As4(), Port: int(to.Port())})
+}
+
+func connectTo(fd int, to unix.Sockaddr) error {
+	for {
+		if err := unix.Connect(fd, to); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}
+
+func (h *sharedHost) connectUnix(c *Call, fd int) error {
+	address := make([]byte, min(max(c.Argument(2), 0), unix.SizeofSockaddrUnix))
+	if len(address) < 3 || !c.read(c.args[1], address) || binary.NativeEndian.Uint16(address) != unix.AF_UNIX {
+		return unix.EINVAL
+	}
+	path, _, _ := bytes.Cut(address[2:], []byte{0})
+	if len(path) == 0 {
+		name := "@" + string(address[3:])
+		h.sockets.Lock()
+		own := h.sockets.abstract[name]
+		h.sockets.Unlock()
+		if !own {
+			return unix.ECONNREFUSED
+		}
+		return connectTo(fd, &unix.SockaddrUnix{Name: name})
+	}
+	return c.At(h.runtime(string(path)), func(handle string) error {
+		if resolved, err := readlink(handle); err != nil || !h.granted(resolved) {
+			return unix.EACCES
+		}
+		return connectTo(fd, &unix.SockaddrUnix{Name: handle})
+	})
+}
+
+const (
+	resolverPort = 53
+	maxDatagram  = 1500
+)
+
+// giveResolver answers a request for a UDP socket with a Unix one, on which
+// each message is taken for a DNS query, wherever it is addressed.
+func (s *Sandbox) giveResolver(c *Call) {
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
+	if err != nil {
+		c.finish(err)
+		return
+	}
+	defer unix.Close(ends[1])
+	c.give(ends[1])
+	go func() {
+		ours := os.NewFile(uintptr(ends[0]), "resolver")
+		defer ours.Close()
+		for query := make([]byte, maxDatagram); s.spec.OnQuery != nil; {
+			n, err := ours.Read(query)
+			if err != nil {
+				return
+			}
+			if reply := s.spec.OnQuery(query[:n]); reply != nil {
+				_, _ = ours.Write(reply)
+			}
+		}
+	}()
+}

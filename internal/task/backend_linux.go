@@ -1,0 +1,44 @@
+package task
+
+import (
+	"errors"
+	"fmt"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/policy"
+	"linde.example/linde/internal/sandbox"
+)
+
+// likelyBackend is the guess on which the sandbox is begun, before policy is read.
+func likelyBackend(options Options) sandbox.Backend {
+	if options.Sandbox == sandbox.Landlock.String() {
+		return sandbox.Landlock
+	}
+	return sandbox.Namespaces
+}
+
+// chooseBackend follows policy, and refuses what the backend cannot enforce.
+func (t *task) chooseBackend() error {
+	effective := t.session.Policy.Effective()
+	for _, request := range t.session.Policy.Narrowed() {
+		if request.Key == "sandbox" && request.Layer == policy.Flag {
+			return action.WithHint(fmt.Errorf("the landlock sandbox is forbidden: %s", request.Reason), "`linde doctor` says how to get the default one on this machine")
+		}
+	}
+	if !effective.Landlock {
+		return nil
+	}
+	t.spec.Backend = sandbox.Landlock
+	if len(effective.Tools) > 0 {
+		return action.WithHint(errors.New("the landlock sandbox cannot broker tools"), "remove [tools] from your policy, or use the default sandbox")
+	}
+	return nil
+}
+
+// backend names the sandbox in the task's receipt.
+func (t *task) backend() string {
+	if t.box.KeepsRoot() {
+		return t.spec.Backend.String() + ", as root"
+	}
+	return t.spec.Backend.String()
+}
