@@ -30,7 +30,7 @@ type Job struct {
 
 // Run runs the job until it or ctx ends, and returns a status as the package's Run does.
 func (j Job) Run(ctx context.Context) (int, error) {
-	t := &task{Options: Options{Argv: j.Argv}, session: j.Session, mediator: j.Mediator, job: &j, box: sandbox.New()}
+	t := &task{Options: Options{Argv: j.Argv}, session: j.Session, mediator: j.Mediator, job: &j, box: sandbox.New(sandbox.Namespaces)}
 	defer t.box.Close()
 	t.Dir = j.Dir
 	t.whenBuilt = append(t.whenBuilt, ctx.Err)
