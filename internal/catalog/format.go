@@ -8,6 +8,13 @@ import (
 	"unicode"
 )
 
+// HelpTopic is the help topic under which a cobra program hands over its
+// exact catalog: `PROGRAM help __linde_catalog` prints HelpHeader, then the file.
+const (
+	HelpTopic  = "__linde_catalog"
+	HelpHeader = "# linde catalog\n"
+)
+
 // Format writes a tool as a catalog file. Names often come from a program's own
 // output, so a command or flag whose name the format cannot hold is left out,
 // and a description is put on one line.

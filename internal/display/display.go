@@ -14,6 +14,9 @@ import (
 	"linde.example/linde/internal/action"
 )
 
+// Program opens every line. A CLI that is built on cobraguard puts its own name here.
+var Program = "linde"
+
 // Text returns s with everything that is not printable spelled as an escape.
 func Text(s string) string {
 	var b strings.Builder
@@ -32,7 +35,7 @@ func Text(s string) string {
 
 // Say writes one line of linde's own: lower case, with no full stop.
 func Say(w io.Writer, format string, args ...any) {
-	fmt.Fprintf(w, "linde: %s\n", Text(fmt.Sprintf(format, args...)))
+	fmt.Fprintf(w, "%s: %s\n", Program, Text(fmt.Sprintf(format, args...)))
 }
 
 // Error writes err and its hint. Each part of a joined error gets its own line.

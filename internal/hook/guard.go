@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"linde.example/linde/internal/action"
@@ -19,7 +18,7 @@ import (
 
 // Place returns linde's guard for a host and scope, with no options yet: enough to find or remove it.
 func Place(h *host.Host, scope host.Scope, dirs operator.Dirs) (*host.Guard, error) {
-	binary, err := stableBinary()
+	binary, err := host.StableBinary("linde")
 	if err != nil {
 		return nil, err
 	}
@@ -42,18 +41,6 @@ func Place(h *host.Host, scope host.Scope, dirs operator.Dirs) (*host.Guard, err
 		return nil, err
 	}
 	return g, nil
-}
-
-// stableBinary prefers the name on PATH, which outlasts a package manager's upgrade.
-func stableBinary() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	if named, err := exec.LookPath("linde"); err == nil && filepath.IsAbs(named) && operator.Resolve(named) == operator.Resolve(self) {
-		return named, nil
-	}
-	return self, nil
 }
 
 // Configure completes a guard from Place. Native rules follow the organization's and the user's policy.

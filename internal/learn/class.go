@@ -73,7 +73,7 @@ func describe(into *catalog.Command, from *Command, inherited []catalog.Flag, ve
 				taken[alias], child.Aliases = true, append(child.Aliases, alias)
 			}
 		}
-		effect, known := c.guess(verbAbove)
+		effect, known := verb.Command(c.Name, c.Aliases, c.Summary, verbAbove)
 		// A group that is itself a verb, such as "apply", may act when it stands alone.
 		if len(c.Commands) == 0 || known && effect != action.Read {
 			child.Effect, child.Stated, child.Guessed = effect, true, true
@@ -88,66 +88,6 @@ func describe(into *catalog.Command, from *Command, inherited []catalog.Flag, ve
 		describe(child, c, inherited, verbHere)
 		into.Commands = append(into.Commands, child)
 	}
-}
-
-// guess classes a command by its name and by the verb that opens its
-// description. Where they differ the graver counts, except that a description
-// alone cannot make a read of a name that promises something else.
-func (c *Command) guess(verbAbove *action.Effect) (effect action.Effect, known bool) {
-	if c.Name == "help" {
-		return action.Read, true
-	}
-	effect, known = verb.Effect(c.Name)
-	if verbAbove != nil && (!known || *verbAbove == action.Irreversible) {
-		effect, known = *verbAbove, true // "delete cluster", "get pods"
-	}
-	if slices.ContainsFunc(c.Aliases, verb.Irreversible) {
-		return action.Irreversible, true
-	}
-	described, ok := describedEffect(c.Summary)
-	switch {
-	case ok && known:
-		return effect.Graver(described), true
-	case ok:
-		return described, true
-	default:
-		return effect, known
-	}
-}
-
-// describedEffect reads the verbs in command position: the first word, and
-// those joined to it, as in "Stop and remove containers".
-func describedEffect(summary string) (effect action.Effect, known bool) {
-	effect = action.Read
-	words := verb.Split(summary)
-	for i, word := range words {
-		if word == "irreversibly" || word == "irreversible" || word == "irrevocably" {
-			return action.Irreversible, true
-		}
-		opens := i == 0 || i == 1 && strings.HasSuffix(words[0], "ly")
-		joined := i > 0 && (words[i-1] == "and" || words[i-1] == "or" || words[i-1] == "then")
-		// In "List invoices and refunds" the last word is a noun.
-		joined = joined && strings.HasSuffix(word, "s") == strings.HasSuffix(words[0], "s")
-		if e, ok := wordEffect(word); ok && (opens || joined && e != action.Read) {
-			effect, known = effect.Graver(e), true
-		}
-	}
-	return effect, known
-}
-
-func wordEffect(word string) (action.Effect, bool) {
-	for _, stem := range []string{word, strings.TrimSuffix(word, "s"), strings.TrimSuffix(word, "es")} {
-		if stem == "display" || stem == "output" || stem == "return" {
-			return action.Read, true
-		}
-		if stem == "check" || stem == "download" || stem == "fetch" {
-			break // these also open "Check out a branch" and "Fetch and run"
-		}
-		if effect, ok := verb.Effect(stem); ok {
-			return effect, true
-		}
-	}
-	return action.Remote, false
 }
 
 func addFlag(c *catalog.Command, f Flag, inherited []catalog.Flag) {
@@ -180,20 +120,15 @@ func addFlag(c *catalog.Command, f Flag, inherited []catalog.Flag) {
 	}
 }
 
-// effect is the least that a call with this flag does: "list --purge" is no read.
+// effect is the least that a call with this flag does.
 func (f Flag) effect(name string) action.Effect {
-	words := verb.Split(name)
 	switch {
 	case f.Stated != nil:
 		return *f.Stated
-	case f.Value != NoValue || len(words) == 0 || words[0] == "rm":
+	case f.Value != NoValue:
 		return action.Read
-	case verb.Irreversible(words[0]):
-		return action.Irreversible
-	case slices.Contains([]string{"fix", "apply", "repair", "reset", "clear", "rotate"}, words[0]):
-		return action.Remote
 	default:
-		return action.Read
+		return verb.Switch(name)
 	}
 }
 

@@ -121,8 +121,8 @@ func TestUsageSpecOutranksNames(t *testing.T) {
 }
 
 func TestOwnCatalogIsTakenAsItIs(t *testing.T) {
-	own := CatalogHeader + "version 1\ntool ledger\n  is remote\ncommand close: read\n  spawns rm\ncommand list: irreversible\n"
-	expectEffects(t, answers(map[string]string{"__complete help ": ":4\n", "help " + CatalogTopic: own}), OwnCatalog,
+	own := catalog.HelpHeader + "version 1\ntool ledger\n  is remote\ncommand close: read\n  spawns rm\ncommand list: irreversible\n"
+	expectEffects(t, answers(map[string]string{"__complete help ": ":4\n", "help " + catalog.HelpTopic: own}), OwnCatalog,
 		map[string]action.Effect{"close": action.Read, "list": action.Irreversible})
 
 	tool, err := ownCatalog("acme", own)

@@ -8,13 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-)
 
-// CatalogTopic is the help topic under which a cobra program hands over its
-// exact catalog: `PROGRAM help __linde_catalog` prints CatalogHeader, then the file.
-const (
-	CatalogTopic  = "__linde_catalog"
-	CatalogHeader = "# linde catalog\n"
+	"linde.example/linde/internal/catalog"
 )
 
 const (
@@ -82,7 +77,7 @@ func Walk(ctx context.Context, program string, probe Probe, progress func(done, 
 // selfDescribed returns the program's own account of its effects, if it gives one.
 func selfDescribed(ctx context.Context, probe Probe, isCobra bool) *Tree {
 	if isCobra {
-		if out, err := probe(ctx, "help", CatalogTopic); err == nil && strings.HasPrefix(out.Stdout, CatalogHeader) {
+		if out, err := probe(ctx, "help", catalog.HelpTopic); err == nil && strings.HasPrefix(out.Stdout, catalog.HelpHeader) {
 			return &Tree{Method: OwnCatalog, Catalog: out.Stdout}
 		}
 	} else if out, err := probe(ctx, "--usage-spec"); err == nil {
