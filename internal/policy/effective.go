@@ -22,6 +22,7 @@ type Effective struct {
 	Read, Write       []string // outside the workspace; none reaches linde's own folders
 	Deny              []string // to hide wherever they would be visible, the workspace included
 	ReadOnly          []string // policy files that the workspace or Write would leave writable
+	Linked            []string // the names, with links in them, that the operator gave to any of Read and Write
 	Env               Env
 	Limits            Limits
 	Secrets           []Secret
@@ -53,9 +54,14 @@ func (p *Policy) Effective() Effective { return p.effective() }
 // findDenied lists folders, which only a launch needs, so it is kept out of settle.
 func (p *Policy) findDenied() Effective {
 	e := p.settled().Effective
+	patterns := map[string][]string{} // by folder, so that each is listed once
 	for _, l := range p.layers() {
 		for _, entry := range l.denyFiles.all() {
-			e.Deny = append(e.Deny, entry.value.existing()...)
+			if d := entry.value; d.name != "" {
+				patterns[d.path] = append(patterns[d.path], d.name)
+			} else if !absent(d.path) {
+				e.Deny = append(e.Deny, d.path)
+			}
 		}
 		for _, t := range l.tools {
 			for _, file := range t.value.Files {
@@ -69,6 +75,9 @@ func (p *Policy) findDenied() Effective {
 				e.Deny = append(e.Deny, file)
 			}
 		}
+	}
+	for dir, names := range patterns {
+		e.Deny = append(e.Deny, matchesIn(dir, names)...)
 	}
 	slices.Sort(e.Deny)
 	e.Deny = slices.Compact(e.Deny)

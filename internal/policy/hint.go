@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/display"
 	"linde.example/linde/internal/hostname"
 )
 
@@ -27,7 +28,7 @@ func (p *Policy) hint(a *action.Action, ans answer) string {
 	}
 	var ways []string
 	if ans.verdict == action.Ask && flag != "" {
-		ways = append(ways, "pass "+flag+" "+shellWord(entry))
+		ways = append(ways, "pass "+flag+" "+display.Word(entry))
 	}
 	file := cmp.Or(ans.rule.File, UserFile(p.sources.Dirs))
 	var edit string
@@ -91,13 +92,4 @@ func (p *Policy) remedy(a *action.Action) (flag, key, entry string) {
 	default:
 		return "", "commands.allow", strings.Join(a.Command.Words, " ")
 	}
-}
-
-// shellWord quotes text so that a hint is safe to paste.
-func shellWord(text string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@+"
-	if text != "" && strings.Trim(text, plain) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"linde.example/linde/internal/operator"
@@ -71,6 +72,7 @@ func overlap(a, b string) bool { return operator.Within(a, b) || operator.Within
 // A grant is a file, or a folder with all that is beneath it.
 type grant struct {
 	path    string // without links
+	named   string // as it was written, made absolute
 	steered bool   // a link in the workspace led out of it, so it grants nothing
 }
 
@@ -88,7 +90,7 @@ func (p *Policy) grantFrom(text, base string) (grant, error) {
 		return grant{}, err
 	}
 	resolved, steered := p.resolve(path)
-	return grant{path: resolved, steered: steered && !p.inWorkspace(resolved)}, nil
+	return grant{path: resolved, named: path, steered: steered && !p.inWorkspace(resolved)}, nil
 }
 
 func (g grant) covers(path string) bool { return !g.steered && operator.Within(g.path, path) }
@@ -127,22 +129,16 @@ func (d pathPattern) covers(path string) bool {
 	return d.name == "" || first != "" && wildcard(foldCase(d.name), first)
 }
 
-// existing returns the resolved paths that the pattern names now.
-func (d pathPattern) existing() (paths []string) {
-	if d.name == "" {
-		if absent(d.path) {
-			return nil
-		}
-		return []string{d.path}
-	}
-	entries, err := os.ReadDir(d.path)
+// matchesIn returns the resolved paths of a folder's entries that match any of the patterns.
+func matchesIn(dir string, patterns []string) (paths []string) {
+	entries, err := os.ReadDir(dir)
 	if errors.Is(err, os.ErrPermission) {
 		// The names are unknown but may still be opened, so all of it is hidden.
-		return []string{d.path}
+		return []string{dir}
 	}
 	for _, entry := range entries {
-		if wildcard(d.name, entry.Name()) {
-			paths = append(paths, operator.Resolve(filepath.Join(d.path, entry.Name())))
+		if slices.ContainsFunc(patterns, func(pattern string) bool { return wildcard(pattern, entry.Name()) }) {
+			paths = append(paths, operator.Resolve(filepath.Join(dir, entry.Name())))
 		}
 	}
 	return paths

@@ -14,6 +14,10 @@ import (
 const (
 	leftOut        = "left out"
 	reasonNoGrants = "a repository can only narrow, and the operator does not grant this"
+
+	// maxCrossChecks is how many of a repository's command rules are explained against
+	// all its others, which keeps the cost linear. Judge always takes every rule.
+	maxCrossChecks = 32
 )
 
 // A settlement weighs every rule of every layer against the others.
@@ -22,6 +26,8 @@ type settlement struct {
 	policy   *Policy
 	requests []Request
 	alone    *settlement // without the repository; made when needed
+
+	crossChecks int
 }
 
 func (p *Policy) settle() *settlement {
@@ -161,6 +167,12 @@ func (s *settlement) command(at origin, a action.Action, asked action.Verdict) {
 	if ans.basis == silent && at.rule.Layer == Repository && asked == action.Allow {
 		s.narrow(at, leftOut, reasonNoGrants)
 		return
+	}
+	if at.rule.Layer == Repository {
+		if s.crossChecks++; s.crossChecks > maxCrossChecks {
+			s.keep(at, asked.String()+" at most")
+			return
+		}
 	}
 	if ans = stricter(ans, s.policy.repository.command(&a)); ans.basis != silent && ans.verdict < asked {
 		s.narrow(at, ans.verdict.String(), ans.rule.String())

@@ -57,6 +57,9 @@ func (s *settlement) path(entry setting[grant], writing bool) {
 		}
 	}
 	s.record(at, effective+path, reason, reason != "")
+	if named := entry.value.named; named != path && at.rule.Layer != Repository {
+		s.Linked = append(s.Linked, named)
+	}
 	if !slices.Contains(*into, path) {
 		*into = append(*into, path)
 	}
