@@ -39,8 +39,8 @@ func git(l *line) {
 		a.Given = append(a.Given, action.Given{Label: "remote", Text: url})
 		l.sendsTo(gitDestination(url))
 	}
-	if l.place.Throwaway && a.Effect == action.Remote && l.path[1].Name == "push" && l.gitPushesToScratch() {
-		l.set(write) // the remote ends with the sandbox
+	if l.place.Throwaway && a.Effect == action.Remote && l.path[1].Name == "push" && l.gitPushStaysHere() {
+		l.set(write) // the sandbox decides which folders can be written
 	}
 	if outcome, _ := l.place.Judge(l.call, Discards, top); outcome.Effect != action.Write {
 		return
@@ -97,6 +97,32 @@ func (l *line) gitPushURL() string {
 	pushURL, _ := gitconfig.Get(config, "remote."+remote+".pushurl")
 	url, _ := gitconfig.Get(config, "remote."+remote+".url")
 	return cmp.Or(pushURL, url, remote)
+}
+
+// gitPushStaysHere reports whether every address that the push could go to is a folder on this machine.
+func (l *line) gitPushStaysHere() bool {
+	remote := l.value("--repo")
+	if len(l.operands) > 0 {
+		remote = l.operands[0]
+	}
+	config := append(l.gitStoredConfig(), l.gitGivenConfig()...)
+	var urls []string
+	for _, e := range config {
+		named := e.Section == "remote" && oneOf(e.Key, "url pushurl") && (remote == "" || e.Subsection == remote)
+		if named || remote == "" && oneOf(e.Section, "remote branch") && oneOf(e.Key, "remote pushremote pushdefault") {
+			urls = append(urls, e.Value)
+		}
+	}
+	if len(urls) == 0 && remote != "" {
+		urls = []string{remote}
+	}
+	leaves := func(url string) bool {
+		_, local := gitconfig.Folder(url)
+		return !local || !Known(url) || slices.ContainsFunc(config, func(e gitconfig.Entry) bool {
+			return e.Section == "url" && strings.HasPrefix(url, e.Value)
+		})
+	}
+	return len(urls) > 0 && !slices.ContainsFunc(urls, leaves)
 }
 
 // gitPushesToScratch reports whether the remote is itself a temporary folder.

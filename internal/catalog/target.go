@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"errors"
 	"io/fs"
 	"path"
 	"slices"
@@ -100,6 +101,15 @@ func (t target) stat() fs.FileInfo {
 	return info
 }
 
+// absent reports whether nothing has that name now. It is false of a pattern.
+func (t target) absent() bool {
+	if t.Lstat == nil || t.site != Here || !Known(t.Path) || strings.ContainsAny(t.Path, "*?[") {
+		return false
+	}
+	_, err := t.Lstat(t.Path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
 func (t target) tracked() bool { return t.Tracked != nil && t.Tracked(t.Path) }
 
 func (t target) inWorkspace(relative string) Outcome {
@@ -129,7 +139,7 @@ func (t target) inWorkspace(relative string) Outcome {
 	}
 	info := t.stat()
 	switch {
-	case info != nil && info.Mode()&fs.ModeSymlink != 0:
+	case info != nil && info.Mode()&fs.ModeSymlink != 0, t.Throwaway && t.absent():
 		return write
 	case (oneOf(base, dataFiles) || oneOf(base, secretFiles)) && !strings.Contains(relative, "test") && !t.tracked():
 		return lost("deletes data that git does not hold", "move it aside instead")

@@ -84,6 +84,15 @@ func harmlessURL(url string) bool {
 	}
 }
 
+// Folder returns the path in a remote's URL, if that names a folder on this machine.
+func Folder(url string) (path string, ok bool) {
+	if path, ok := strings.CutPrefix(url, "file://"); ok {
+		return path, true
+	}
+	before, _, hasColon := strings.Cut(url, ":")
+	return url, url != "" && (!hasColon || strings.Contains(before, "/"))
+}
+
 // harmlessSSHHost refuses what ssh could take for an option, or hand to a shell
 // through a ProxyCommand.
 func harmlessSSHHost(host string) bool {
