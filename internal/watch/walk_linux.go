@@ -2,9 +2,14 @@ package watch
 
 import (
 	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
 
 	"linde.example/linde/internal/workspace"
 )
+
+const maxListers = 8
 
 // A listing is what the walk needs of one folder.
 type listing struct {
@@ -57,9 +62,40 @@ func (w walker) gitlinks(s *scan, top string, seen map[string]bool) {
 }
 
 func (w walker) listing(g *guard, dir string) listing {
-	st, _ := lstat(dir)
+	w[dir] = g.relist(dir, w[dir])
+	return w[dir]
+}
+
+// fill lists the whole tree, a level at a time and on several cores: a short task's end waits for it.
+func (w walker) fill(g *guard) {
+	for level := []string{string(g.Root)}; len(level) > 0; {
+		listings := make([]listing, len(level))
+		var taken atomic.Int64
+		var listers sync.WaitGroup
+		for range min(len(level), runtime.NumCPU(), maxListers) {
+			listers.Go(func() {
+				for i := taken.Add(1) - 1; i < int64(len(level)); i = taken.Add(1) - 1 {
+					listings[i] = g.relist(level[i], listing{})
+				}
+			})
+		}
+		listers.Wait()
+		var next []string
+		for i, dir := range level {
+			w[dir] = listings[i]
+			for _, name := range listings[i].Subfolders {
+				next = append(next, dir+"/"+name)
+			}
+		}
+		level = next
+	}
+}
+
+// relist returns a folder's listing, which is the old one if the task has not changed the folder.
+func (g *guard) relist(dir string, old listing) listing {
+	st, exists := lstat(dir)
 	l := listing{stamp: stampOf(&st)}
-	if old, ok := w[dir]; ok && old.stamp == l.stamp && l.stamp.Changed < g.Since {
+	if exists && old.stamp == l.stamp && l.stamp.Changed < g.Since {
 		return old
 	}
 	entries, _ := list(dir, 0)
@@ -72,7 +108,6 @@ func (w walker) listing(g *guard, dir string) listing {
 			l.markers = append(l.markers, entry.Name())
 		}
 	}
-	w[dir] = l
 	return l
 }
 
@@ -92,6 +127,7 @@ func (g *guard) fresh(path string, t target) bool {
 // survey returns the baseline of the subfolders: what the task has not touched yet.
 func (g *guard) survey(w walker) (files []file) {
 	s := g.scanFixed()
+	w.fill(g)
 	w.extend(s)
 	size := 0
 	for path, t := range s.targets {
