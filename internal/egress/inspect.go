@@ -156,9 +156,10 @@ func (in *inspector) checkName(what, name string) error {
 	return nil
 }
 
+// isLoopback includes 0.0.0.0, which dev servers print as their address and the kernel takes for the loopback.
 func isLoopback(host string) bool {
 	addr, err := netip.ParseAddr(host)
-	return err == nil && addr.IsLoopback() || isLocalName(host)
+	return err == nil && (addr.IsLoopback() || addr.IsUnspecified()) || isLocalName(host)
 }
 
 // isLocalName reports whether RFC 6761 reserves a name for the loopback.
