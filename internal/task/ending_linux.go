@@ -79,6 +79,8 @@ func (t *task) explain(status int, err error) error {
 func (t *task) pathsNamed() (paths []string) {
 	const mostWords = 200
 	words := strings.FieldsFunc(strings.Join(t.Argv[1:], " "), func(r rune) bool { return strings.ContainsRune(" \t\n'\"=<>;|&()", r) })
+	// A whole argument may be a path with spaces in it.
+	words = slices.Concat(t.remoteFolders(words), t.Argv[1:], words)
 	for _, word := range words[:min(len(words), mostWords)] {
 		if rest, ok := strings.CutPrefix(word, "~/"); ok {
 			word = filepath.Join(t.session.Dirs.Home, rest)
@@ -102,7 +104,7 @@ func (t *task) whyAbsent(path string) error {
 	if t.view.Has(path) {
 		return nil
 	}
-	hint := "to let the task use it, add --read " + path + " or --write " + path
+	hint := fmt.Sprintf("to let the task use it, add --read %s or --write %[1]s", display.Word(path))
 	if ruling.Verdict == action.Deny {
 		hint = ruling.Hint
 	}

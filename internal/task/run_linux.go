@@ -184,6 +184,7 @@ func (t *task) makeView() error {
 	if w.IsNone() {
 		t.spec.Dir = t.view.Home
 	}
+	t.view.Alias(append([]string{dir}, effective.Linked...)...)
 	t.view.Pass(effective.Env.Pass...)
 	for _, variable := range effective.Env.Set {
 		t.view.Set(variable.Name, variable.Value)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/sandbox"
 	"linde.example/linde/internal/secret"
 )
 
@@ -35,6 +36,9 @@ func (t *task) brokerSecrets() error {
 			return err
 		}
 		t.interceptor, authority = broker, broker.Certificate()
+		for _, store := range t.view.JavaStores() {
+			t.view.Mounts = append(t.view.Mounts, sandbox.Mount{Kind: sandbox.Text, Target: store, Source: string(trust.JavaStore(store, authority))})
+		}
 	}
 	for _, bundle := range trust.Bundles(authority) {
 		t.view.Provide(bundle.Name, bundle.PEM, bundle.Variables...)

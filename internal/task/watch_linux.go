@@ -66,8 +66,13 @@ func (t *task) watchWorkspace() (err error) {
 		}
 		return nil
 	})
+	before := t.takeStock()
 	t.whenEnded = append(t.whenEnded, func() {
 		masked, err := t.watch.Stop()
+		for _, change := range t.remoteChanges(before) {
+			report(change)
+		}
+		t.warnOfStrays(before)
 		for _, name := range masked {
 			display.Say(os.Stderr, "%s appeared during the task, and was masked from then on", name)
 		}

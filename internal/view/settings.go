@@ -16,6 +16,9 @@ var (
 	pipVariables = []string{"PIP_INDEX_URL"}
 )
 
+// npmDefaults keep `npm test` from asking for the network, only to look for a newer npm.
+const npmDefaults = "update-notifier=false\n"
+
 // hostOnlyKeys name places and proxies of the host's, which do not exist inside.
 var hostOnlyKeys = []string{
 	"gocache", "gomodcache", "gopath", "gobin", "gotmpdir", "cache", "cache-dir", "prefix", "tmp", "store-dir", "target-dir",
@@ -28,7 +31,7 @@ func (v *View) toolSettings() []setting {
 	home := func(name string) string { return filepath.Join(v.Dirs.Home, name) }
 	return slices.DeleteFunc([]setting{
 		{".config/go/env", withoutSecrets(v.read(filepath.Join(config, "go/env")) + assignments(goVariables, ""))},
-		{".npmrc", withoutSecrets(v.read("/etc/npmrc") + v.read(home(".npmrc")) + assignments(npmVariables, "registry"))},
+		{".npmrc", withoutSecrets(npmDefaults + v.read("/etc/npmrc") + v.read(home(".npmrc")) + assignments(npmVariables, "registry"))},
 		{".config/pip/pip.conf", withoutSecrets(v.pipSettings(filepath.Join(config, "pip/pip.conf"), home(".pip/pip.conf"), "/etc/pip.conf"))},
 		{".cargo/config.toml", withoutSecrets(v.read(filepath.Join(operator.XDG("CARGO_HOME", v.Dirs.Home, ".cargo"), "config.toml")))},
 		{".tool-versions", []byte(v.read(home(".tool-versions")))},

@@ -3,6 +3,7 @@ package view
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,7 +48,11 @@ func (v *View) addToolchains(operatorPath string) (path []string) {
 			continue
 		}
 		path = append(path, dir)
-		if name, _ := filepath.Rel(v.Home, dir); slices.Contains(installDirNames, name) && v.addInstallDir(dir, name) {
+		name, _ := filepath.Rel(v.Home, dir)
+		if home := os.Getenv("HOME"); operator.Within(filepath.Clean(home), dir) {
+			name, _ = filepath.Rel(home, dir)
+		}
+		if slices.Contains(installDirNames, name) && v.addInstallDir(filepath.Join(v.Dirs.Home, name), name) {
 			continue
 		}
 		if resolved, ok := v.follow(dir); ok {
@@ -100,7 +105,7 @@ func (v *View) addLibraries(prefix string) {
 	if prefix == v.Home || exists(filepath.Join(prefix, ".git")) {
 		return
 	}
-	dirs := []string{"lib", "lib64", "libexec", "include", "share"}
+	dirs := []string{"lib", "lib64", "libexec", "include", "share", "boot", "conf/logging"} // the last two are Maven's
 	if strings.HasPrefix(filepath.Base(prefix), ".") {
 		// These hold the operator's data too, as ~/.local/share does.
 		dirs = []string{"lib", "libexec"}
@@ -163,6 +168,24 @@ func (v *View) addProgram(path string) {
 	}
 }
 
+// JavaStores returns the files, without links, from which the JDKs in the view take their roots.
+func (v *View) JavaStores() (stores []string) {
+	homes := []string{os.Getenv("JAVA_HOME")}
+	if program, err := exec.LookPath("java"); err == nil {
+		program, _, _ = v.trace(program)
+		homes = append(homes, filepath.Dir(filepath.Dir(program)))
+	}
+	for _, home := range homes {
+		for _, name := range []string{"lib/security/cacerts", "jre/lib/security/cacerts"} {
+			store, _, ok := v.trace(filepath.Join(home, name))
+			if ok && filepath.IsAbs(home) && v.Shows(store) && !withinAny(v.Deny, store) && !slices.Contains(stores, store) {
+				stores = append(stores, store)
+			}
+		}
+	}
+	return stores
+}
+
 func (v *View) addRustup() {
 	if dir, ok := v.follow(operator.XDG("RUSTUP_HOME", v.Dirs.Home, ".rustup")); ok {
 		v.show(dir)
@@ -209,7 +232,8 @@ func (v *View) follow(path string) (string, bool) {
 }
 
 // trace resolves a path one name at a time. It gives up on entering a folder
-// that a task can write, because a link there is the repository's word.
+// that a task can write, because a link there is the repository's word, and
+// then returns the links that led that far.
 func (v *View) trace(path string) (resolved string, links []sandbox.Mount, ok bool) {
 	const mostLinks = 40
 	resolved = "/"
@@ -218,7 +242,7 @@ func (v *View) trace(path string) (resolved string, links []sandbox.Mount, ok bo
 		name, rest, _ = strings.Cut(rest, "/")
 		next := filepath.Join(resolved, name)
 		if operator.Within(v.Workspace, next) || withinAny(v.Write, next) || len(links) > mostLinks {
-			return "", nil, false
+			return "", links, false
 		}
 		if next == resolved {
 			continue

@@ -73,10 +73,29 @@ func New(o Options) (*View, error) {
 	v.Hide(o.Dirs.State, o.Dirs.Config)
 	v.Hide(o.Deny...)
 	v.addEnvironment(path)
+	if v.Home == o.Dirs.Home {
+		v.Alias(os.Getenv("HOME"))
+	}
 	return v, nil
 }
 
 func (v *View) add(m sandbox.Mount) { v.Mounts = append(v.Mounts, m) }
+
+// Alias repeats the links on the way to each path, so that the operator's name
+// for something inside, as kept in a script or typed as $PWD, works there too. It shows nothing more.
+func (v *View) Alias(paths ...string) {
+	for _, path := range paths {
+		if !filepath.IsAbs(path) || path == v.Dirs.Home || path == v.Workspace {
+			continue
+		}
+		_, links, _ := v.trace(path)
+		for _, link := range links {
+			if !withinAny([]string{"/proc", "/dev"}, link.Target) && !slices.Contains(v.Mounts, link) {
+				v.add(link)
+			}
+		}
+	}
+}
 
 // Provide puts a file of linde's own inside, and names it in variables.
 func (v *View) Provide(name string, content []byte, variables ...string) {

@@ -49,6 +49,25 @@ func RepositoryAt(top string) (Repository, error) {
 
 // OtherWorktrees returns the .git of each linked worktree but this one.
 func (w *Workspace) OtherWorktrees() (pointers []string) {
+	for _, gitDir := range w.worktreeGitDirs() {
+		if dotGit := backPointer(gitDir); gitDir != w.GitDir && filepath.Base(dotGit) == ".git" && Pointee(filepath.Dir(dotGit)) == gitDir {
+			pointers = append(pointers, dotGit)
+		}
+	}
+	return pointers
+}
+
+// LostWorktrees returns the .git of each worktree that git has on record, and that does not exist.
+func (w *Workspace) LostWorktrees() (pointers []string) {
+	for _, gitDir := range w.worktreeGitDirs() {
+		if dotGit := strings.TrimSpace(string(readAt(gitDir, "gitdir"))); filepath.IsAbs(dotGit) && backPointer(gitDir) == "" {
+			pointers = append(pointers, dotGit)
+		}
+	}
+	return pointers
+}
+
+func (w *Workspace) worktreeGitDirs() []string {
 	if w.CommonDir == "" {
 		return nil
 	}
@@ -58,13 +77,10 @@ func (w *Workspace) OtherWorktrees() (pointers []string) {
 	}
 	defer dir.Close()
 	names, _ := dir.Readdirnames(maxWorktrees)
-	for _, name := range names {
-		gitDir := filepath.Join(w.CommonDir, "worktrees", name)
-		if dotGit := backPointer(gitDir); gitDir != w.GitDir && filepath.Base(dotGit) == ".git" && Pointee(filepath.Dir(dotGit)) == gitDir {
-			pointers = append(pointers, dotGit)
-		}
+	for i, name := range names {
+		names[i] = filepath.Join(w.CommonDir, "worktrees", name)
 	}
-	return pointers
+	return names
 }
 
 // backPointer returns the .git that a linked worktree's git folder names as its own.

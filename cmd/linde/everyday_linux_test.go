@@ -1,0 +1,139 @@
+package main
+
+import (
+	"fmt"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"linde.example/linde/internal/testkit"
+)
+
+func mustBeQuiet(m *testkit.Machine, r testkit.Result) string {
+	m.T.Helper()
+	if r.Stderr != "" {
+		m.T.Errorf("a clean run printed %s", r.Stderr)
+	}
+	return m.OK(r)
+}
+
+func TestEverydayNamesThroughLinksWork(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.Write("../data/set", "rows\n")
+	m.Write("../secrets/key", "canary")
+	m.Write("../home/go/bin/old", "#!/bin/sh\necho old")
+	m.Sh("cd ..; ln -s home 'my home'; ln -s repo 'my repo'; ln -s data 'my data'; ln -s secrets 'my secrets'")
+	m.Env = append(m.Env, "HOME="+m.Root+"/my home")
+	prependPath(m, m.Root+"/my home/go/bin")
+	got := m.Sh(`cd '../my repo'; linde run --read "${PWD%/*}/my data" -- sh -ec '
+		cat "$1/README.md" "${1%/*}/my data/set"; old; cp /bin/true "$2/go/bin/new"; new' - "$PWD" "$HOME"`)
+	if got != "# test\nrows\nold\n" || m.Exists(m.Home+"/go/bin/new") {
+		t.Errorf("got %q", got)
+	}
+	onlyOutside(t, m, "cat '../my secrets/key'")
+}
+
+func TestEverydayMavenHasItsLauncherButNotItsSettings(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.Write("../maven/bin/mvn", "#!/bin/sh\ncat ${0%/*}/../boot/launcher")
+	m.Write("../maven/boot/launcher", "started")
+	m.Write("../maven/conf/settings.xml", "canary")
+	prependPath(m, m.Root+"/maven/bin")
+	testkit.Contains(t, m.OK(m.Inside("mvn")), "started")
+	onlyOutside(t, m, "cat ../maven/conf/settings.xml")
+}
+
+func TestEverydayPushToAFolder(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	up := filepath.Join(m.Root, "up stream.git")
+	m.Sh("git init -q --bare '../up stream.git'; git remote add origin '../up stream.git'")
+	testkit.Contains(t, m.Linde("run", "--", "git", "push", "origin", "main").Stderr, "--write '"+up+"'")
+	mustBeQuiet(m, m.Inside("git push -qu origin main; git commit -q --allow-empty -m second; git push -q", "--write", up))
+	mustBeQuiet(m, m.Inside("git init -q --bare inner.git; git push -q inner.git main"))
+
+	testkit.Contains(t, m.Inside("git commit -q --amend --allow-empty -m third; git push -qf", "--write", up).Stderr, "overwrites history")
+	if got := m.Sh("git -C '../up stream.git' log -1 --format=%s main"); got != "second\n" {
+		t.Errorf("the remote has %q", got)
+	}
+	m.Sh("git remote add far https://git.example/app; git config remote.pushDefault far")
+	for _, script := range []string{"git push", "git push far", "git -c url.https://git.example/.insteadOf=../ push origin"} {
+		testkit.Contains(t, m.Inside(script, "--write", up).Stderr, `needs approval: "git push`)
+	}
+}
+
+func TestEverydayCleaningOfFilesThatAreNotThere(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	mustBeQuiet(m, m.Inside("rm -f db.sqlite3 .env.old; cp /dev/null app.db"))
+	m.Write("db.sqlite3", "rows")
+	if r := m.Inside("rm -f db.sqlite3"); r.Status == 0 || !m.Exists("db.sqlite3") {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestEverydayChangedRemotesAreNamed(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	mustBeQuiet(m, m.Inside("git remote add origin https://git.example/app; git remote add near ../up"))
+	r := m.Inside("git remote set-url origin https://me:canary@other.example/app; git remote add new git@git.example:private/repo; git config remote.pushDefault near")
+	testkit.Contains(t, r.Stderr, `"origin" at https://`, "other.example/app", `new remote "new"`, "git.example:private/repo", "sends pushes to near")
+	log := m.OK(m.Linde("log", "--json"))
+	if testkit.Contains(t, log, "other.example/app"); strings.Contains(r.Stderr+log, "canary") {
+		t.Error("a remote's password was shown")
+	}
+	mustBeQuiet(m, m.Inside("git remote -v"))
+}
+
+func TestEverydayWorkBesideTheWorkspaceIsNamed(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	testkit.Contains(t, m.Inside("git worktree add -q /tmp/linde-stray").Stderr, "/tmp/linde-stray was made outside", "gone with the task")
+	mustBeQuiet(m, m.Inside("git worktree add -q /tmp/linde-brief; git worktree remove /tmp/linde-brief; git worktree add -q within"))
+
+	m.Write(m.Home+"/code/app/file", "")
+	m.Repo = m.Home + "/code/app"
+	mustBeQuiet(m, m.Inside("touch ~/cache new"))
+	_, kept, _ := strings.Cut(m.Inside("echo work > ../notes").Stderr, "private home, as ")
+	if kept, _, _ = strings.Cut(kept, "\n"); m.Exists("../notes") || m.Read(kept) != "work\n" {
+		t.Errorf("the file is not at %q", kept)
+	}
+	mustBeQuiet(m, m.Inside("touch new"))
+}
+
+func TestEverydayNpmAsksForNoNetwork(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "npm")
+	m := testkit.NewMachine(t)
+	m.Write("package.json", `{"scripts": {"test": "sleep 1"}}`)
+	mustBeQuiet(m, m.Inside("npm test"))
+}
+
+func TestEverydayUnspecifiedAddressIsLocalhost(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "curl")
+	server := httptest.NewServer(&secretAPI{})
+	defer server.Close()
+	port := server.URL[strings.LastIndex(server.URL, ":"):]
+	m := testkit.NewMachine(t)
+	onlyOutside(t, m, "curl -s http://0.0.0.0"+port)
+	m.SetPolicy(fmt.Sprintf("[network]\nprivate = ['localhost%s']\n", port))
+	testkit.Contains(t, mustBeQuiet(m, m.Inside("curl -sS http://0.0.0.0"+port)), "stranger")
+}
+
+func TestEverydayJavaTrustsTheTaskAuthority(t *testing.T) {
+	t.Parallel()
+	testkit.InNetwork(t, func(n *testkit.Network) {
+		testkit.Need(t, "java")
+		m := secretMachine(t, n, &secretAPI{})
+		m.Write("Get.java", `class Get { public static void main(String[] a) throws Exception {
+			var c = java.net.URI.create("https://api.example/acme").toURL().openConnection();
+			c.setRequestProperty("X-Api-Key", System.getenv("TOKEN"));
+			c.getInputStream().transferTo(System.out);
+		} }`)
+		testkit.Contains(t, mustBeQuiet(m, m.Inside("java Get.java")), "welcome ****")
+	})
+}
