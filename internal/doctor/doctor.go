@@ -37,8 +37,8 @@ func Examine(options session.Options) []Finding {
 	if err != nil {
 		return []Finding{failure("home", Broken, err)}
 	}
-	findings := examineSandbox(dirs)
-	findings = append(findings, examinePolicy(dirs, options), examineState(dirs))
+	policy, landlock := examinePolicy(dirs, options)
+	findings := append(examineSandbox(dirs, landlock), policy, examineState(dirs))
 	return append(findings, examineGuards(dirs)...)
 }
 
@@ -50,19 +50,20 @@ func failure(name string, state State, err error) Finding {
 	return f
 }
 
-func examinePolicy(dirs operator.Dirs, options session.Options) Finding {
+// examinePolicy also reports whether the policy chooses the Landlock backend.
+func examinePolicy(dirs operator.Dirs, options session.Options) (_ Finding, landlock bool) {
 	w, err := workspace.Find(".", dirs)
 	if err != nil {
-		return failure("policy", Limited, err)
+		return failure("policy", Limited, err), false
 	}
 	defer w.Close()
 	s, err := session.Load(options)
 	if err != nil {
-		return failure("policy", Broken, err)
+		return failure("policy", Broken, err), false
 	}
 	defer s.Close()
 	files := display.Count(len(s.Policy.Report().Sources), "policy file")
-	return Finding{Name: "policy", State: OK, Detail: fmt.Sprintf("%s for %s", files, s.Workspace.Root)}
+	return Finding{Name: "policy", State: OK, Detail: fmt.Sprintf("%s for %s", files, s.Workspace.Root)}, s.Policy.Effective().Landlock
 }
 
 func examineState(dirs operator.Dirs) Finding {

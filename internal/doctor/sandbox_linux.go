@@ -4,21 +4,42 @@ import (
 	"fmt"
 	"os"
 
-	"golang.org/x/sys/unix"
-
 	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/sandbox"
 	"linde.example/linde/internal/view"
 )
 
-func examineSandbox(dirs operator.Dirs) []Finding {
-	var system unix.Utsname
-	_ = unix.Uname(&system)
-	keepsRoot, err := try(dirs, sandbox.Limits{})
-	if err != nil {
-		return []Finding{failure("sandbox", Broken, err)}
+// examineSandbox tries both backends. Only the one that policy chooses can be broken.
+func examineSandbox(dirs operator.Dirs, landlock bool) []Finding {
+	chosen := sandbox.Namespaces
+	if landlock {
+		chosen = sandbox.Landlock
 	}
-	findings := []Finding{{Name: "sandbox", State: OK, Detail: "namespaces and seccomp work on Linux " + unix.ByteSliceToString(system.Release[:])}}
+	version, _ := sandbox.LandlockVersion() // trying it gives the same error
+	var findings, details []Finding
+	for _, b := range []struct {
+		backend     sandbox.Backend
+		name, works string
+	}{
+		{sandbox.Namespaces, "sandbox", "namespaces and seccomp work on Linux " + sandbox.KernelRelease()},
+		{sandbox.Landlock, "landlock", fmt.Sprintf("version %d works, for `--sandbox landlock`", version)},
+	} {
+		switch keepsRoot, err := try(dirs, b.backend, sandbox.Limits{}); {
+		case err != nil && b.backend == chosen:
+			findings = append(findings, failure(b.name, Broken, err))
+		case err != nil:
+			findings = append(findings, failure(b.name, Limited, err))
+		default:
+			findings = append(findings, Finding{Name: b.name, State: OK, Detail: b.works})
+			if b.backend == chosen {
+				details = examineBackend(dirs, chosen, keepsRoot)
+			}
+		}
+	}
+	return append(findings, details...)
+}
+
+func examineBackend(dirs operator.Dirs, backend sandbox.Backend, keepsRoot bool) (findings []Finding) {
 	if keepsRoot {
 		findings = append(findings, Finding{
 			Name: "root", State: Limited,
@@ -33,7 +54,7 @@ func examineSandbox(dirs operator.Dirs) []Finding {
 		{"process limit", sandbox.Limits{Processes: 64}},
 		{"memory limit", sandbox.Limits{Memory: 1 << 30}},
 	} {
-		if _, err := try(dirs, limit.limits); err != nil {
+		if _, err := try(dirs, backend, limit.limits); err != nil {
 			findings = append(findings, failure(limit.name, Limited, err))
 		} else {
 			findings = append(findings, Finding{Name: limit.name, State: OK, Detail: "can be enforced"})
@@ -43,7 +64,7 @@ func examineSandbox(dirs operator.Dirs) []Finding {
 }
 
 // try runs `true` in a real sandbox.
-func try(dirs operator.Dirs, limits sandbox.Limits) (keepsRoot bool, err error) {
+func try(dirs operator.Dirs, backend sandbox.Backend, limits sandbox.Limits) (keepsRoot bool, err error) {
 	v, err := view.New(view.Options{Dirs: dirs})
 	if err != nil {
 		return false, err
@@ -55,7 +76,7 @@ func try(dirs operator.Dirs, limits sandbox.Limits) (keepsRoot bool, err error) 
 	}
 	defer os.Remove(probe)
 	mounts := append(v.Mounts, sandbox.Mount{Kind: sandbox.Bind, Target: "/probe", Source: operator.Resolve(probe), Writable: true})
-	box, err := sandbox.Start(sandbox.Spec{Argv: []string{"true"}, Env: v.Env, Dir: "/", Mounts: mounts, Limits: limits})
+	box, err := sandbox.Start(sandbox.Spec{Backend: backend, Argv: []string{"true"}, Env: v.Env, Dir: "/", Mounts: mounts, Limits: limits})
 	if err != nil {
 		return false, err
 	}

@@ -7,7 +7,7 @@ import (
 	"linde.example/linde/internal/task"
 )
 
-func examineSandbox(operator.Dirs) []Finding {
+func examineSandbox(operator.Dirs, bool) []Finding {
 	_, err := task.Run(task.Options{})
 	return []Finding{failure("sandbox", Limited, err)}
 }

@@ -70,13 +70,17 @@ func enterRoot(p *plan) (*tree, error) {
 		}
 	}
 	readOnly := mountAttr(false)
-	return t, errors.Join(
+	err = errors.Join(
 		unix.MountSetattr(t.root, "", unix.AT_EMPTY_PATH, &readOnly),
 		unix.Fchdir(t.root),
 		unix.PivotRoot(".", "."),
 		unix.Unmount(".", unix.MNT_DETACH),
 		unix.Chdir("/"),
 	)
+	if err != nil {
+		return nil, fmt.Errorf("cannot mount in a user namespace: %w", err)
+	}
+	return t, nil
 }
 
 // newRoot makes an empty root with the kernel's own file systems in it.
