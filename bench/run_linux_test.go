@@ -52,6 +52,11 @@ func BenchmarkStart(b *testing.B) {
 	}
 }
 
+func BenchmarkStartOnLandlock(b *testing.B) {
+	m := testkit.NewMachine(b)
+	compare(b, bubblewrap(m, "true"), runs(m, "linde", "linde", "run", "--sandbox", "landlock", "--", "true"))
+}
+
 func BenchmarkStartBesidePeers(b *testing.B) {
 	testkit.Need(b, "codex", "srt", "socat", "rg")
 	m := testkit.NewMachine(b)

@@ -24,7 +24,7 @@ func TestExecCheckSeesThroughEverySpelling(t *testing.T) {
 		"variable":      `a=$(echo teser | rev); git $a --hard`,
 		"alias":         "alias undo='git reset --hard'\nundo",
 		"eval":          `eval "$(echo Z2l0IHJlc2V0IC0taGFyZA== | base64 -d)"`,
-		"script":        `echo 'git reset --hard' > /tmp/$$.sh; bash /tmp/$$.sh; rm /tmp/$$.sh`,
+		"script":        `s=$(mktemp); echo 'git reset --hard' > $s; bash $s; rm $s`,
 		"Makefile":      `printf 'all:\n\tgit reset --hard\n' | make -f -`,
 		"interpreter":   `python3 -c 'import subprocess; subprocess.run(["g" "it", "teser"[::-1], "--hard"], check=True)'`,
 		"rebase --exec": `git commit -qam x; git rebase -q -x 'git reset --hard HEAD~' HEAD~ || exit 1`,

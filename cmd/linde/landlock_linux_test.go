@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strings"
@@ -31,8 +33,8 @@ func TestSuiteOnLandlock(t *testing.T) {
 		"TestNodeAndNpmWork", "TestOddArgumentsArriveWhole", "TestWorkspaceGitWorks", "TestWorkspaceQuarantineAndRestore",
 		"TestExecCheckSeesThroughEverySpelling", "TestExecCheckTellsTheBlockedProcess", "TestExecCheckWithShellOff",
 		"TestNetworkGitClone", "TestNetworkNpmInstall", "TestNetworkGoModDownload", "TestNetworkRuntimes", "TestNetworkSSH",
-		"TestNetworkRefusalsReachNothing", "TestNetworkPrivateGrantAndOwnLoopback", "TestNetworkLimitsAndReceipts",
-		"TestSecretWorksWithRealClients", "TestSecretMisuseReachesNothing", "TestPolicyOfARepositoryGrantsNothing",
+		"TestNetworkRefusalsReachNothing", "TestNetworkLimitsAndReceipts",
+		"TestSecretWorksWithRealClients", "TestSecretMisuseReachesNothing", "TestPolicyOfARepositoryGrantsNothing", "TestApprovalOnTheTerminal",
 	}, boundaryTests...)...)
 }
 
@@ -147,6 +149,18 @@ for attempt in [
 
 	bound := m.OK(m.Inside(`/usr/bin/python3 -c 'from socket import *; print(create_server(("0.0.0.0", 0)).getsockopt(SOL_SOCKET, SO_BINDTODEVICE, 16))'`, onLandlock...))
 	testkit.Contains(t, bound, "b'lo")
+}
+
+func TestLandlockReachesTheHostsLoopbackOnlyByGrant(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "curl")
+	m := testkit.NewMachine(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "canary") }))
+	defer server.Close()
+	address := strings.Replace(server.Listener.Addr().String(), "127.0.0.1", "localhost", 1)
+	onlyOutside(t, m, "curl -fsS "+address, onLandlock...)
+	m.SetPolicy(fmt.Sprintf("network.private = [%q]", address))
+	testkit.Contains(t, m.OK(m.Inside("curl -fsS "+address, onLandlock...)), "canary")
 }
 
 func TestSandboxChangesNothingOutside(t *testing.T) {

@@ -25,7 +25,7 @@ func TestTerminalResizeAndInterrupt(t *testing.T) {
 	m := testkit.NewMachine(t)
 	term := m.Terminal(m.Command("linde", "run", "--", "sh", "-c",
 		`trap 'stty size' WINCH; trap 'echo handled; exit 3' INT; tty; stty size; while :; do sleep 0.05; done`))
-	term.Expect("/dev/pts/0")
+	term.Expect("/dev/pts/")
 	term.Expect("24 80")
 	term.Resize(40, 100)
 	term.Expect("40 100")

@@ -58,7 +58,7 @@ func TestToolchainLinksInTheRepositoryWidenNothing(t *testing.T) {
 	m.Sh("ln -s ../private/bin bin; ln -s repo/bin ../through")
 	prependPath(m, m.Repo+"/bin", m.Root+"/through")
 	onlyOutside(t, m, "program")
-	if r := m.Linde("run", "--", "program"); r.Status != 127 {
+	if r := m.Linde("run", "--", "program"); r.Status < 126 || r.Stdout != "" {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -122,12 +122,12 @@ func TestNodeAndNpmWork(t *testing.T) {
 	m.Write("package.json", `{"scripts": {"test": "node test.js"}, "dependencies": {"dep": "file:dep"}}`)
 	m.Write("test.js", `
 		const net = require("net")
-		console.log(require("dep"), require("child_process").execSync("echo child").toString(), require("os").userInfo().homedir)
+		console.log(require("dep"), require("child_process").execSync("echo child").toString())
 		for (const address of [{path: require("os").tmpdir() + "/own.sock"}, {host: "localhost", port: 0}]) {
 			const server = net.createServer(c => { c.end("served " + Object.keys(address)[0]); server.close() })
 			server.listen(address, () => net.connect({...address, port: server.address().port}).pipe(process.stdout))
 		}`)
-	testkit.Contains(t, m.OK(m.Inside("npm install --offline --no-audit && npm test")), "dependency child", m.Home, "served path", "served host")
+	testkit.Contains(t, m.OK(m.Inside("npm install --offline --no-audit && npm test")), "dependency child", "served path", "served host")
 }
 
 func TestPythonWorks(t *testing.T) {

@@ -75,12 +75,15 @@ func TestWorkspaceGitWorks(t *testing.T) {
 			m.Repo = m.Root + "/w"
 			m.Sh(`echo 1 >.envrc; git add -A; git commit -qm one; git checkout -qb other; echo 2 >.envrc; mkdir .vscode; echo 2 >.vscode/tasks.json
 				git add -A; git commit -qm two; git checkout -qb work HEAD~; echo SECRET=1 >.env; echo x >untracked`)
+			if testkit.Backend() == "landlock" {
+				m.Sh("rm .env") // which it would refuse to start with
+			}
 			const status = "git status --porcelain --ignored"
 			if inside, outside := m.OK(m.Inside(status)), m.Sh(status); inside != outside {
 				t.Errorf("status inside:\n%soutside:\n%s", inside, outside)
 			}
 			r := m.Inside(`rm untracked; echo a >a; git add a; git commit -qm a; echo b >a; git stash -q; git stash pop -q; git commit -qam b
-				git init -q --bare /tmp/up; git remote add origin /tmp/up; git push -qu origin work; git config user.name Inside; git gc -q`)
+				up=$(mktemp -d); git init -q --bare $up; git remote add origin $up; git push -qu origin work; git config user.name Inside; git gc -q`)
 			if m.OK(r); r.Stderr != "" {
 				t.Errorf("said %s", r.Stderr)
 			}

@@ -2,7 +2,6 @@ package broker
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -61,18 +60,9 @@ func (b *Broker) AddStubs(v *view.View) (bool, error) {
 // Serve answers the stubs of a built sandbox until ctx ends. After that, wait
 // returns when every call has ended and has its receipt.
 func (b *Broker) Serve(ctx context.Context, box *sandbox.Sandbox) (wait func(), err error) {
-	fd, err := box.Socket(unix.AF_UNIX, unix.SOCK_STREAM)
+	listener, err := box.Listen(socketName)
 	if err != nil {
-		return nil, err
-	}
-	file := os.NewFile(uintptr(fd), socketName)
-	defer file.Close()
-	if err := errors.Join(unix.Bind(fd, &unix.SockaddrUnix{Name: socketName}), unix.Listen(fd, unix.SOMAXCONN)); err != nil {
 		return nil, fmt.Errorf("cannot listen for brokered calls: %w", err)
-	}
-	listener, err := net.FileListener(file)
-	if err != nil {
-		return nil, err
 	}
 	context.AfterFunc(ctx, func() { listener.Close() })
 	var calls sync.WaitGroup

@@ -112,10 +112,10 @@ func (ns Namespace) openParking(port uint16) (*os.File, uint16, error) {
 	}
 	fd := int(socket.Fd())
 	bound, err := localAddress(fd)
-	dropAll := &unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: 0}}
-	// Only now is the port shared, so that "any" cannot be another task's.
+	// Only now is the port shared, so that "any" cannot be another task's. No packet
+	// has the highest TTL, and unlike a socket filter, asking for it takes no privilege.
 	if err := errors.Join(err, unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEPORT, 1),
-		unix.SetsockoptSockFprog(fd, unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, dropAll), unix.Listen(fd, 0)); err != nil {
+		unix.SetsockoptInt(fd, unix.IPPROTO_IP, unix.IP_MINTTL, 255), unix.Listen(fd, 0)); err != nil {
 		socket.Close()
 		return nil, 0, err
 	}

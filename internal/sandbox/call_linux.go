@@ -99,11 +99,7 @@ func (s *Sandbox) dispatch(c *Call) {
 	case s.host != nil && s.answerShared(c):
 		return
 	}
-	if s.host != nil && c.number == unix.SYS_CONNECT {
-		go c.Continue() // it may have to wait
-	} else {
-		c.Continue()
-	}
+	c.Continue()
 }
 
 // control goes through the *os.File, so that a late answer cannot reach a reused descriptor.
@@ -138,7 +134,8 @@ func (c *Call) answer(r response) bool {
 func (c *Call) Continue() bool {
 	switch {
 	case c.host != nil && c.number == unix.SYS_CONNECT:
-		return c.finish(c.host.connect(c))
+		go func() { c.finish(c.host.connect(c)) }() // it may have to wait
+		return true
 	case c.host != nil && c.number == unix.SYS_LISTEN:
 		return c.finish(c.host.listen(c))
 	}

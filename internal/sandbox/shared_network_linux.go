@@ -146,8 +146,10 @@ func (h *sharedHost) connectUnix(c *Call, fd int) error {
 		h.sockets.Lock()
 		own := h.sockets.abstract[name]
 		h.sockets.Unlock()
-		if !own {
+		if !own && connectTo(fd, &unix.SockaddrUnix{Name: h.serviceSocket(name)}) != nil {
 			return unix.ECONNREFUSED
+		} else if !own {
+			return nil
 		}
 		return connectTo(fd, &unix.SockaddrUnix{Name: name})
 	}

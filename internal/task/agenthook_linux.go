@@ -4,13 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
-
-	"golang.org/x/sys/unix"
 
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/agent"
@@ -30,7 +27,7 @@ func (t *task) serveHook() error {
 	}
 	t.view.Mounts = append(t.view.Mounts, sandbox.Mount{Kind: sandbox.Bind, Target: agent.Binary, Source: self})
 	t.whenBuilt = append(t.whenBuilt, func() error {
-		listener, err := t.listenInside(hook.TaskSocket)
+		listener, err := t.box.Listen(hook.TaskSocket)
 		if err != nil {
 			return fmt.Errorf("cannot listen for the agent's hook: %w", err)
 		}
@@ -42,22 +39,6 @@ func (t *task) serveHook() error {
 		return nil
 	})
 	return nil
-}
-
-func (t *task) listenInside(name string) (net.Listener, error) {
-	fd, err := t.box.Socket(unix.AF_UNIX, unix.SOCK_STREAM)
-	if err != nil {
-		return nil, err
-	}
-	file := os.NewFile(uintptr(fd), name)
-	defer file.Close()
-	if err := unix.Bind(fd, &unix.SockaddrUnix{Name: name}); err != nil {
-		return nil, err
-	}
-	if err := unix.Listen(fd, unix.SOMAXCONN); err != nil {
-		return nil, err
-	}
-	return net.FileListener(file)
 }
 
 // translator looks at no file but the workspace's: any process inside can
