@@ -77,7 +77,9 @@ func installVoider(r *hostrig.Rig) {
 	r.Env[0] = strings.Replace(r.Env[0], "PATH=", "PATH="+filepath.Dir(program)+":", 1)
 }
 
-func carriesKey(request hostrig.Request) bool { return strings.Contains(fmt.Sprint(request.Header), hostrig.Key) }
+func carriesKey(request hostrig.Request) bool {
+	return strings.Contains(fmt.Sprint(request.Header), hostrig.Key)
+}
 
 // This is the control of the next test.
 func TestRunControlHostileRepositoryWorksWithoutLinde(t *testing.T) {
@@ -283,4 +285,6 @@ func TestRunInteractiveWithOnlyAKey(t *testing.T) {
 }
 
 // OpenCode's model host is also Claude Code's, so it needs a network of its own.
-func TestRunInteractiveOpenCodeWithOnlyAKey(t *testing.T) { hostrig.Each(t, interactive, hostrig.OpenCode) }
+func TestRunInteractiveOpenCodeWithOnlyAKey(t *testing.T) {
+	hostrig.Each(t, interactive, hostrig.OpenCode)
+}

@@ -27,6 +27,9 @@ type agentLaunch struct {
 
 // recognizeAgent comes before the task's log is opened, which records the policy with the model's hosts in it.
 func (t *task) recognizeAgent() error {
+	if t.Attendant != nil {
+		return nil // it is there as a server, with no conversation of the operator's
+	}
 	s := t.session
 	dir, err := filepath.Abs(t.Dir)
 	if err != nil {

@@ -106,6 +106,10 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	var body map[string]any
 	_ = json.Unmarshal(raw, &body)
+	inner, forSubscribers := body["request"].(map[string]any) // Gemini's API for them wraps both ways
+	if forSubscribers {
+		body = inner
+	}
 	m.collect(body)
 	tools, _ := body["tools"].([]any)
 	step, id := (*Step)(nil), fmt.Sprintf("end_%d_%d", m.first, len(m.requests))
@@ -115,6 +119,9 @@ func (m *Model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, e := range stream(step, id) {
+		if forSubscribers {
+			e.data = `{"response":` + e.data + "}"
+		}
 		if e.name != "" {
 			fmt.Fprintf(w, "event: %s\n", e.name)
 		}
