@@ -137,3 +137,34 @@ func TestEverydayJavaTrustsTheTaskAuthority(t *testing.T) {
 		testkit.Contains(t, mustBeQuiet(m, m.Inside("java Get.java")), "welcome ****")
 	})
 }
+
+func TestEverydayStagingOfAMaskedFileIsNamed(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.Write(".env", "KEY=canary\n")
+	mustBeQuiet(m, m.Inside("git status -s; git add README.md"))
+	testkit.Contains(t, m.Inside("git add -A").Stderr, "git now tracks .env", "git rm -f --cached .env")
+	mustBeQuiet(m, m.Inside("git status -s"))
+}
+
+func TestEverydayRequestsToTheTasksOwnServer(t *testing.T) {
+	t.Parallel()
+	testkit.Need(t, "curl", "node")
+	m := testkit.NewMachine(t)
+	const own = `node -e 'require("http").createServer((q, r) => r.end(q.method)).listen(3000)' &
+		curl -s --retry 50 --retry-delay 1 --retry-connrefused -X DELETE localhost:3000/items/1`
+	if got := m.OK(m.Inside(own)); got != "DELETE" {
+		t.Errorf("got %q", got)
+	}
+	api := &secretAPI{}
+	server := httptest.NewServer(api)
+	defer server.Close()
+	port := server.URL[strings.LastIndex(server.URL, ":"):]
+	m.SetPolicy(fmt.Sprintf("[network]\nprivate = ['localhost%s']\n", port))
+	for _, target := range []string{server.URL, "--connect-to ::localhost" + port + " localhost:1", "--url " + server.URL + " localhost:1"} {
+		testkit.Contains(t, m.Inside("curl -s -X DELETE "+target).Stderr, "denied")
+	}
+	if m.OK(m.Inside("curl -s " + server.URL)); api.arrived.Load() != 1 {
+		t.Errorf("%d requests arrived", api.arrived.Load())
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -155,7 +156,8 @@ func (c *execCheck) jobOf(r *request) (shell.Part, bool) {
 }
 
 // leaveToBroker lowers an HTTP client's action if it goes to a host that has a
-// secret. The broker judges the real request, by its scope as well.
+// secret: the broker judges the real request, by its scope as well. Nor is there
+// anything to judge in a request to a server that the task itself runs.
 func (c *execCheck) leaveToBroker(a *action.Action) {
 	if a.Effect >= action.Write || len(a.Command.Words) == 0 || !slices.Contains([]string{"curl", "wget", "http"}, a.Command.Words[0]) {
 		return
@@ -173,9 +175,38 @@ func (c *execCheck) leaveToBroker(a *action.Action) {
 	urls := slices.DeleteFunc(slices.Clone(a.Command.Operands), func(operand string) bool {
 		return a.Command.Words[0] == "http" && !strings.Contains(operand, "://")
 	})
-	if len(urls) > 0 && a.Resolved == "" && !slices.ContainsFunc(urls, func(operand string) bool { return !brokered(operand) }) {
-		a.Effect, a.Why, a.Safer = action.Write, "is judged request by request", ""
+	all := func(holds func(string) bool) bool {
+		return len(urls) > 0 && a.Resolved == "" && !slices.ContainsFunc(urls, func(operand string) bool { return !holds(operand) })
 	}
+	if all(brokered) {
+		a.Effect, a.Why, a.Safer = action.Write, "is judged request by request", ""
+	} else if all(c.staysInside) && !slices.ContainsFunc(a.Command.Flags, reroutes) {
+		a.Effect, a.Why, a.Safer = action.Write, "goes to the sandbox's own loopback", ""
+	}
+}
+
+// staysInside reports whether a URL names a loopback port that no grant leads to the host's.
+func (c *execCheck) staysInside(address string) bool {
+	if !strings.Contains(address, "://") {
+		address = "http://" + address
+	}
+	target, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	loopback := []string{"localhost", "127.0.0.1", "::1", "0.0.0.0"}
+	port, err := strconv.ParseUint(target.Port(), 10, 16)
+	return err == nil && slices.Contains(loopback, target.Hostname()) && !slices.ContainsFunc(c.session.Policy.Effective().Private, func(p hostname.Pattern) bool {
+		return slices.ContainsFunc(loopback, func(host string) bool { return p.Match(host, uint16(port)) })
+	})
+}
+
+// reroutes reports whether a flag can send a request elsewhere than its operand says.
+func reroutes(f action.Flag) bool {
+	return slices.ContainsFunc(f.Names, func(name string) bool {
+		return slices.Contains([]string{"--url", "--config", "--connect-to", "--resolve", "--unix-socket", "--input-file", "--execute"}, name) ||
+			strings.Contains(name, "proxy") || strings.HasPrefix(name, "--socks")
+	})
 }
 
 func (c *execCheck) decide(r *request) {

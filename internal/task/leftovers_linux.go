@@ -8,12 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/broker"
 	"linde.example/linde/internal/display"
 	"linde.example/linde/internal/gitconfig"
 	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/receipt"
 	"linde.example/linde/internal/watch"
+	"linde.example/linde/internal/workspace"
 )
 
 // maxLeftovers is how many of each kind the end of a task names.
@@ -130,5 +132,31 @@ func (t *task) warnOfStrays(before stock) {
 	}
 	if len(strays) > 0 {
 		display.Say(os.Stderr, "hint: work inside the workspace, or make the folder first and pass it with --write")
+	}
+}
+
+// warnOfStagedMasks names each masked file that git has begun to track. Git saw it
+// empty, so a checkout outside would now overwrite the real one, of which there is no copy.
+func (t *task) warnOfStagedMasks() {
+	w := t.session.Workspace
+	var names []string
+	for _, p := range t.watch.Protections() {
+		if name, inside := strings.CutPrefix(p.Path, w.Root+"/"); inside && p.Kind == watch.Mask {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return
+	}
+	index := workspace.Repository{GitDir: w.GitDir, CommonDir: w.CommonDir}.OpenIndex()
+	defer index.Close()
+	tracked := index.Among(names)
+	names = slices.DeleteFunc(names, func(name string) bool { return !tracked[name] })
+	for _, name := range names[:min(len(names), maxLeftovers)] {
+		if !w.Tracked(name) {
+			display.Error(os.Stderr, action.WithHint(
+				fmt.Errorf("git now tracks %s as the empty file that the task saw, and a checkout would overwrite yours", name),
+				"run `git rm -f --cached "+display.Word(name)+"`, and add the file to .gitignore"))
+		}
 	}
 }

@@ -73,6 +73,7 @@ func (t *task) watchWorkspace() (err error) {
 			report(change)
 		}
 		t.warnOfStrays(before)
+		t.warnOfStagedMasks()
 		for _, name := range masked {
 			display.Say(os.Stderr, "%s appeared during the task, and was masked from then on", name)
 		}

@@ -49,10 +49,10 @@ func (v *View) addToolchains(operatorPath string) (path []string) {
 		}
 		path = append(path, dir)
 		name, _ := filepath.Rel(v.Home, dir)
-		if home := os.Getenv("HOME"); operator.Within(filepath.Clean(home), dir) {
+		if home := os.Getenv("HOME"); v.Home == v.Dirs.Home && operator.Within(filepath.Clean(home), dir) {
 			name, _ = filepath.Rel(home, dir)
 		}
-		if slices.Contains(installDirNames, name) && v.addInstallDir(filepath.Join(v.Dirs.Home, name), name) {
+		if slices.Contains(installDirNames, name) && v.addInstallDir(filepath.Join(v.Home, name), name) {
 			continue
 		}
 		if resolved, ok := v.follow(dir); ok {
