@@ -37,7 +37,9 @@ func (t *task) brokerSecrets() error {
 		}
 		t.interceptor, authority = broker, broker.Certificate()
 		for _, store := range t.view.JavaStores() {
-			t.view.Mounts = append(t.view.Mounts, sandbox.Mount{Kind: sandbox.Text, Target: store, Source: string(trust.JavaStore(store, authority))})
+			if t.spec.Backend == sandbox.Namespaces { // it takes a mount
+				t.view.Mounts = append(t.view.Mounts, sandbox.Mount{Kind: sandbox.Text, Target: store, Source: string(trust.JavaStore(store, authority))})
+			}
 		}
 	}
 	for _, bundle := range trust.Bundles(authority) {
