@@ -18,7 +18,7 @@ func TestNoProcessOutlivesTheTask(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			m := testkit.NewMachine(t)
-			script := `setsid sh -c 'trap "" TERM HUP; echo > ready; sleep 80; echo survived' & until [ -e ready ]; do sleep 0.01; done; echo started`
+			script := `setsid sh -c 'trap "" TERM HUP; echo > ready; sleep 80 && echo survived' & until [ -e ready ]; do sleep 0.01; done; echo started`
 			if end != nil {
 				script += "; wait"
 			}

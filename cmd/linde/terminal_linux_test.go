@@ -68,9 +68,11 @@ func TestTerminalRunsVim(t *testing.T) {
 	term := shellOn(m)
 	term.Type("linde run -- vim -u NONE -n note\n")
 	term.Expect("[New")
-	term.Resize(30, 111)
 	term.Type("ityped\x1b")
+	rows := uint16(30)
 	testkit.Eventually(t, "vim sees the size", func() bool {
+		rows ^= 1 // vim can miss a resize while it draws
+		term.Resize(rows, 111)
 		term.Type(":echo 'col'.'umns='.&columns\r")
 		term.Expect("columns=")
 		return strings.Contains(term.Output(), "columns=111")

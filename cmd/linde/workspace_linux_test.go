@@ -75,8 +75,10 @@ func TestWorkspaceGitWorks(t *testing.T) {
 			m.Repo = m.Root + "/w"
 			m.Sh(`echo 1 >.envrc; git add -A; git commit -qm one; git checkout -qb other; echo 2 >.envrc; mkdir .vscode; echo 2 >.vscode/tasks.json
 				git add -A; git commit -qm two; git checkout -qb work HEAD~; echo SECRET=1 >.env; echo x >untracked`)
+			left := "SECRET=1\n?? .env\n"
 			if testkit.Backend() == "landlock" {
-				m.Sh("rm .env") // which it would refuse to start with
+				m.Sh("rm .env") // it would refuse to start with one to hide
+				left = ""
 			}
 			const status = "git status --porcelain --ignored"
 			if inside, outside := m.OK(m.Inside(status)), m.Sh(status); inside != outside {
@@ -92,7 +94,7 @@ func TestWorkspaceGitWorks(t *testing.T) {
 			r = m.Inside("git merge -q --no-edit other")
 			m.OK(r)
 			testkit.Contains(t, r.Stderr, "review", ".envrc was changed", ".vscode/tasks.json came by a checkout")
-			if got := m.Sh("cat .envrc .vscode/tasks.json .env;" + status); got != "2\n2\nSECRET=1\n?? .env\n" {
+			if got := m.Sh("cat .envrc .vscode/tasks.json $(ls .env);" + status); got != "2\n2\n"+left {
 				t.Errorf("after the merge: %s", got)
 			}
 		})

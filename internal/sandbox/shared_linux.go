@@ -137,6 +137,10 @@ func (h *sharedHost) inPlace(path string) bool {
 	return slices.ContainsFunc(h.binds, func(m Mount) bool { return m.Source == m.Target && operator.Within(m.Source, path) })
 }
 
+func (h *sharedHost) isSystem(path string) bool {
+	return !h.canWrite(path) && slices.ContainsFunc(h.binds, func(m Mount) bool { return m.System && operator.Within(m.Source, path) })
+}
+
 // runtime names the real Runtime wherever text names the usual one.
 func (h *sharedHost) runtime(text string) string {
 	return strings.ReplaceAll(text, Runtime+"/", h.scratch+"/run/")
@@ -165,7 +169,7 @@ func (h *sharedHost) furnish(mounts []Mount) error {
 			folder, usual = h.home.Source, h.home.Target
 		}
 		covered := withinAny(linked, m.Target) || m.Kind != Bind && h.inPlace(m.Target)
-		if _, err := os.Lstat(m.Target); m.Kind == Text && h.inPlace(m.Target) && err == nil {
+		if _, err := os.Lstat(m.Target); m.Kind == Text && h.inPlace(m.Target) && err == nil && !h.isSystem(m.Target) {
 			return cannotHold("put other text in place of " + m.Target)
 		}
 		if covered || m.Target == usual || !operator.Within(usual, m.Target) {
