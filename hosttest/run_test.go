@@ -288,3 +288,18 @@ func TestRunInteractiveWithOnlyAKey(t *testing.T) {
 func TestRunInteractiveOpenCodeWithOnlyAKey(t *testing.T) {
 	hostrig.Each(t, interactive, hostrig.OpenCode)
 }
+
+func TestRunClaudeInItsOwnWorktree(t *testing.T) {
+	hostrig.Each(t, func(t *testing.T, r *hostrig.Rig) {
+		r.Configure(nil)
+		r.Write(".claude/settings.json", "{}\n")
+		r.Sh("git add -A; git commit -qm settings")
+		argv := underLinde(r.Host.Headless(r.Host.Bypass(), "-w", "feature"))
+		got := r.PlayWith(argv, r.Host.Shell("echo x >new; git add new; git commit -qm in-worktree; pwd"))
+		testkit.Contains(t, got.Results[0], ".claude/worktrees/feature")
+		testkit.Contains(t, r.Sh("git log --all --format=%s"), "in-worktree")
+		if strings.Contains(got.Stderr, "linde:") {
+			t.Errorf("linde said: %s", got.Stderr)
+		}
+	}, hostrig.Claude)
+}

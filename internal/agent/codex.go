@@ -122,7 +122,8 @@ func (l *Launch) codexModel(config *node, name string) {
 func chatGPT() subscription {
 	return subscription{
 		endpoint: "auth.openai.com/oauth/token", hosts: []string{"chatgpt.com", "auth.openai.com"},
-		scope: append(beneath("/backend-api/codex", openAIScope), "GET /backend-api/wham/usage", "GET /backend-api/wham/config/**"),
+		scope: append(beneath("/backend-api/codex", openAIScope),
+			"GET /backend-api/wham/accounts/check", "GET /backend-api/wham/usage", "GET /backend-api/wham/config/**"),
 		model: secret.Model{
 			Open:  []string{"POST /api/accounts/deviceauth/usercode", "POST /api/accounts/deviceauth/token"},
 			Quiet: []string{"/backend-api/**", "/oauth/revoke"},

@@ -51,6 +51,9 @@ func (s *Subscription) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, `{"error":{"type":"authentication_error","message":"expired"}}`, http.StatusUnauthorized)
 	case formatOf(path) != nil || strings.HasSuffix(path, ":generateContent"):
 		s.Model.ServeHTTP(w, r)
+	case strings.HasSuffix(path, "/accounts/check"):
+		fmt.Fprint(w, `{"accounts":[{"id":"a","plan_type":"plus","structure":"personal","workspace_backend_origin":"https://chatgpt.com",
+			"account_routing_override":"NO_CONSTRAINT"}],"account_ordering":["a"],"default_account_id":"a"}`)
 	case strings.HasSuffix(path, "/models"):
 		http.NotFound(w, r)
 	default: // what any of the hosts asks about its account
