@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"net/netip"
 	"os"
+	"runtime"
 	"strconv"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -49,12 +51,16 @@ type Connect struct {
 	To netip.AddrPort // an IPv4-mapped address is left as it is
 }
 
+// yieldEvery keeps the loop below inside the Go scheduler's time slice of 10 ms. Once a
+// goroutine has overrun it, the runtime's monitor thread is woken to preempt it on every call.
+const yieldEvery = 5 * time.Millisecond
+
 func (s *Sandbox) serveCalls(fd int) {
 	// Only a hint, and unknown before Linux 6.6: hand the processor straight over.
 	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	listener := os.NewFile(uintptr(fd), "seccomp")
 	defer listener.Close()
-	command := 0
+	command, yielded := 0, time.Now()
 	for fds := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}; ; {
 		if _, err := unix.Poll(fds, -1); errors.Is(err, unix.EINTR) {
 			continue
@@ -76,6 +82,10 @@ func (s *Sandbox) serveCalls(fd int) {
 		}
 		c.Command = command
 		s.dispatch(c)
+		if time.Since(yielded) > yieldEvery {
+			runtime.Gosched()
+			yielded = time.Now()
+		}
 	}
 }
 
