@@ -83,6 +83,7 @@ type Given struct {
 // A Command is a parsed command line.
 type Command struct {
 	Words    []string // the program's name and its subcommands, aliases resolved
+	Same     []string // if Words are a second name for a command, its first: "docker rm" for "docker container rm"
 	Flags    []Flag
 	Operands []string
 	Argv     []string // as given

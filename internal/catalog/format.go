@@ -82,6 +82,7 @@ func (w *writer) body(c *Command) {
 	}
 	w.line("is", traits...)
 	w.line("like", c.Like...)
+	w.line("same", c.Same...)
 	for _, f := range c.Flags {
 		switch spec := f.spec(); {
 		case spec == "":
@@ -94,6 +95,9 @@ func (w *writer) body(c *Command) {
 		}
 	}
 	w.line("flags", bare...)
+	for _, names := range c.Inert {
+		w.line("inert", names)
+	}
 	w.line("operands", join(c.Operands))
 	w.line("stdin", string(c.Stdin))
 	w.line("preview", join(c.Previews))

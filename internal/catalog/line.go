@@ -332,6 +332,9 @@ func (l *line) parsed() action.Command {
 	for i, command := range l.path {
 		c.Words[i] = command.Name
 	}
+	if same := l.command().Same; same != nil {
+		c.Same = append([]string{c.Words[0]}, same...)
+	}
 	c.Flags = slices.Grow(c.Flags, len(l.flags))
 	for i := range l.flags {
 		switch g := &l.flags[i]; {

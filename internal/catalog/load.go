@@ -206,7 +206,11 @@ func (c *Command) absorb(from *Command, outranked bool) {
 	if c.Operands == nil {
 		c.Operands = from.Operands
 	}
+	if c.Same == nil {
+		c.Same = from.Same
+	}
 	c.Traits |= from.Traits
+	c.Inert = append(c.Inert, from.Inert...)
 	c.Previews = append(c.Previews, from.Previews...)
 	c.Rules = append(c.Rules, from.Rules...)
 	c.Spawns = append(c.Spawns, from.Spawns...)

@@ -135,18 +135,18 @@ func (l *line) judge(listed bool) {
 		l.set(Outcome{Effect: action.Read})
 	} else {
 		l.applyRoles(roles)
-		if l.unlisted && l.traits&AnyFlags == 0 && a.Effect == action.Read {
+		if l.unlisted && a.Effect == action.Read && !l.onlyInertFlags() {
 			l.raise(Outcome{Effect: l.unlistedEffect(), Why: "has a flag that the catalog does not list"})
 		}
 		for _, c := range slices.Backward(l.path) {
 			if refine := special(c.Special); refine != nil {
 				refine(l)
 			}
-			l.result.spawns = append(l.result.spawns, c.Spawns...)
 			l.sendsTo(c.Hosts...)
 		}
 	}
 	for _, c := range l.path {
+		l.result.spawns = append(l.result.spawns, c.Spawns...) // a preview of a push needs its ssh too
 		for i := range c.Rules {
 			if rule := &c.Rules[i]; rule.Always && l.holds(rule.When, false) == yes {
 				l.raise(rule.Outcome)

@@ -94,6 +94,10 @@ func (p *parser) line(keyword, rest string) (err error) {
 		p.explained.Safer = rest
 	case "like":
 		p.Like = strings.Fields(rest)
+	case "same":
+		p.Same = strings.Fields(rest)
+	case "inert":
+		p.Inert = append(p.Inert, rest)
 	case "hosts":
 		p.Hosts = append(p.Hosts, strings.Fields(rest)...)
 	case "spawns":

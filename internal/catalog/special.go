@@ -42,6 +42,8 @@ func special(name string) func(*line) {
 		return permissions
 	case "sed":
 		return sed
+	case "subprogram":
+		return subprogram
 	case "tar":
 		return tar
 	case "task":

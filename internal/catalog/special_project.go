@@ -48,3 +48,8 @@ func cargo(l *line) {
 		l.run(rest)
 	}
 }
+
+// subprogram runs the program that a subcommand is named for, as in "minikube kubectl -- get pods".
+func subprogram(l *line) {
+	l.run(append([]string{l.command().Name}, l.operands...))
+}

@@ -16,9 +16,11 @@ type Command struct {
 	Otherwise *Outcome
 	Verbs     *Verbs
 	Like      []string
+	Same      []string // the subcommands that this one is another name for
 
 	Traits   Trait
-	Flags    []Flag // they hold for the subcommands too
+	Flags    []Flag   // they hold for the subcommands too
+	Inert    []string // lines of long flags' names, left unsplit since few calls need them
 	Operands []Operand
 	Stdin    Role
 	Previews []Condition

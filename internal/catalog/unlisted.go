@@ -172,3 +172,17 @@ func (l *line) unlistedFlags() (names []string) {
 	}
 	return names
 }
+
+// onlyInertFlags reports whether the flags that the catalog does not describe are known to change nothing.
+func (l *line) onlyInertFlags() bool {
+	lines := l.command().Inert
+	if l.traits&AnyFlags == 0 || lines == nil {
+		return l.traits&AnyFlags != 0
+	}
+	return !slices.ContainsFunc(l.flags, func(g given) bool {
+		name, long := strings.CutPrefix(g.Names[0], "--")
+		return long && !g.listed && !slices.ContainsFunc(lines, func(names string) bool {
+			return oneOf(name, names) || oneOf(strings.TrimPrefix(name, "no-"), names)
+		})
+	})
+}

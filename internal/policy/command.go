@@ -75,17 +75,28 @@ func (p *Policy) parseCommand(text string) (*commandPattern, error) {
 // read respells the rule as the catalog spells commands.
 func (c *commandPattern) read(a action.Action) reading {
 	r := reading{mild: a.Effect == action.Remote || a.Effect == action.Read}
-	for _, text := range slices.Concat(a.Command.Words, a.Command.Operands) {
+	for _, text := range slices.Concat(firstName(&a.Command).Words, a.Command.Operands) {
 		r.words = append(r.words, word{text: text})
 	}
 	for _, f := range a.Command.Flags {
 		r.flags = append(r.flags, flagTerm{name: f.Names[0], value: f.Value, valued: f.Value != ""})
 	}
+	shortened := len(a.Command.Words) - len(firstName(&a.Command).Words)
 	// A reading that lost part of the rule would match more than the rule says.
-	if len(a.Command.Words) == 0 || len(c.flags) > 0 && len(r.flags) == 0 || r.size() < c.size() {
+	if len(a.Command.Words) == 0 || len(c.flags) > 0 && len(r.flags) == 0 || r.size()+shortened < c.size() {
 		r.terms = c.terms
 	}
 	return r
+}
+
+// firstName returns cmd under the name that all its synonyms share.
+func firstName(cmd *action.Command) *action.Command {
+	if cmd.Same == nil {
+		return cmd
+	}
+	renamed := *cmd
+	renamed.Words = cmd.Same
+	return &renamed
 }
 
 func (t terms) size() int {
@@ -163,7 +174,7 @@ func (c *commandPattern) bars(cmd *action.Command) bool {
 	if !c.concerns(cmd) {
 		return false
 	}
-	return c.foundIn(cmd) || c.classified().foundIn(cmd)
+	return c.foundIn(cmd) || c.classified().foundIn(cmd) || cmd.Same != nil && c.classified().foundIn(firstName(cmd))
 }
 
 // foundIn wants every flag, the subcommands in their places, and the other
@@ -228,7 +239,8 @@ func (c *commandPattern) grants(a *action.Action) bool {
 	if grave && c.classified().mild {
 		return false // "git push" does not allow a forced one
 	}
-	return c.leads(cmd, grave, c.open) || c.classified().leads(cmd, grave, c.open)
+	return c.leads(cmd, grave, c.open) || c.classified().leads(cmd, grave, c.open) ||
+		cmd.Same != nil && c.classified().leads(firstName(cmd), grave, c.open)
 }
 
 // samePlace keeps a rule for "git" from allowing the repository's own ./git.

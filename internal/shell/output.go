@@ -58,6 +58,9 @@ func (in *interp) output(argv []string, w world, s streams) string {
 			return foreign(string(decoded)) + "\n" + unknown
 		}
 	}
+	if setsUpShell(argv) {
+		return setupCode
+	}
 	if len(operands) != 1 || strings.Contains(operands[0], unknown) {
 		return unknown
 	}

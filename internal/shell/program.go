@@ -35,6 +35,7 @@ func (in *interp) program(argv []string, w world, s streams) []world {
 	}
 	in.record(result.Action, result.Files, w.environment()...)
 	in.defined = append(in.defined, result.Defines...)
+	in.completes(name, result, w)
 	in.remember(name, argv, result, w, s)
 	return in.follow(name, argv, result, w, s).ending(eitherWay)
 }
@@ -200,6 +201,8 @@ func (in *interp) scriptFile(language, name string, w world, s streams) []world 
 			s.input = ""
 		}
 		return in.code(language, content, w, s)
+	case strings.HasPrefix(name, "https://") || strings.HasPrefix(name, "http://"):
+		in.opaque("a script", "comes from the network")
 	case strings.Trim(name, unknown) == "":
 		in.opaque("a script", "has a name that cannot be known")
 	}

@@ -72,6 +72,8 @@ type interp struct {
 	defined   []catalog.Definition // the subcommands that it has given to tools
 	origins   map[string]string    // the links and copies that it has made, with what they are of
 	links     []string             // those of origins that are links
+	moves     []move               // what it has moved, in order
+	teardowns []string             // the files in which it has saved a plan to destroy
 	made      []string             // the folders that it has made
 	expanding []string             // the aliases and hooks that are being followed, which do not expand again
 

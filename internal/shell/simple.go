@@ -21,7 +21,7 @@ func (in *interp) simple(call *syntax.CallExpr, w world, s streams) []world {
 	if len(argv) == 0 {
 		return append(aliased, w.ending(eitherWay)...)
 	}
-	worlds := in.invoke(argv, w, s)
+	worlds := in.invokeNamed(call.Args[0], argv, w, s)
 	if len(call.Assigns) == 0 {
 		return append(aliased, worlds...)
 	}

@@ -318,3 +318,29 @@ func BenchmarkMatch(b *testing.B) {
 		})
 	}
 }
+
+// A rule about a first operand never holds if that word is also a subcommand.
+func TestNoRuleIsHiddenByASubcommand(t *testing.T) {
+	names, err := shipped.Names()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range names {
+		tool, err := shipped.Tool(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		tool.Walk(func(path []*catalog.Command) {
+			c := path[len(path)-1]
+			for _, rule := range c.Rules {
+				for _, when := range rule.When {
+					for _, sub := range c.Commands {
+						if !when.Not && slices.Contains(when.Subjects, "$1") && slices.Contains(when.Values, sub.Name) {
+							t.Errorf("%s: the subcommand %s hides a rule of %s", name, sub.Name, c.Name)
+						}
+					}
+				}
+			}
+		})
+	}
+}

@@ -25,7 +25,11 @@ command search: read
   flags --filter|-f= --format= --limit= --no-trunc
 command stats: read
   flags --all|-a --format= --no-stream --no-trunc
-command attach,build,commit,cp,import,init,load,login,logout,pause,pull,rename,rmi,tag,unpause,update: write
+command build: write
+  flags --push --output|-o= --tag|-t= --file|-f= --platform= --build-arg=
+  when --push: remote
+  when --output=*type=registry*|*push=true*: remote
+command attach,commit,cp,import,init,load,login,logout,pause,pull,rename,rmi,tag,unpause,update: write
 command create: write
   flags --add-host= --annotation= --attach|-a= --blkio-weight= --blkio-weight-device= --cap-add= --cap-drop=
   flags --cgroup-parent= --cgroupns= --cidfile= --cpu-count= --cpu-percent= --cpu-period= --cpu-quota= --cpu-rt-period=
@@ -94,65 +98,117 @@ command push: remote
 command compose
   like docker-compose
 
-command container diff,port,top,wait: read
 command container inspect: read
   flags --format|-f= --size|-s
-command container logs: read
-  flags --details --follow|-f --since= --tail|-n= --timestamps|-t --until=
-command container ls|list|ps: read
-  flags --all|-a --filter|-f= --format= --last|-n= --latest|-l --no-trunc --quiet|-q --size|-s
-command container stats: read
-  flags --all|-a --format= --no-stream --no-trunc
-command container attach,commit,cp,export,pause,rename,unpause,update: write
-command container create: write
-  flags --add-host= --annotation= --attach|-a= --blkio-weight= --blkio-weight-device= --cap-add= --cap-drop=
-  flags --cgroup-parent= --cgroupns= --cidfile= --cpu-count= --cpu-percent= --cpu-period= --cpu-quota= --cpu-rt-period=
-  flags --cpu-rt-runtime= --cpu-shares|-c= --cpus= --cpuset-cpus= --cpuset-mems= --device= --device-cgroup-rule=
-  flags --device-read-bps= --device-read-iops= --device-write-bps= --device-write-iops= --disable-content-trust --dns=
-  flags --dns-option= --dns-search= --domainname= --entrypoint= --env|-e= --env-file= --expose= --gpus= --group-add=
-  flags --health-cmd= --health-interval= --health-retries= --health-start-interval= --health-start-period=
-  flags --health-timeout= --hostname|-h= --init --interactive|-i --io-maxbandwidth= --io-maxiops= --ip= --ip6= --ipc=
-  flags --isolation= --kernel-memory= --label|-l= --label-file= --link= --link-local-ip= --log-driver= --log-opt=
-  flags --mac-address= --memory|-m= --memory-reservation= --memory-swap= --memory-swappiness= --mount= --name=
-  flags --network= --network-alias= --no-healthcheck --oom-kill-disable --oom-score-adj= --pid= --pids-limit=
-  flags --platform= --privileged --publish|-p= --publish-all|-P --pull= --quiet|-q --read-only --restart= --rm
-  flags --runtime= --security-opt= --shm-size= --stop-signal= --stop-timeout= --storage-opt= --sysctl= --tmpfs= --tty|-t
-  flags --ulimit= --use-api-socket --user|-u= --userns= --uts= --volume|-v= --volume-driver= --volumes-from=
-  flags --workdir|-w=
+command container attach
+  like docker attach
+  same attach
+command container commit
+  like docker commit
+  same commit
+command container cp
+  like docker cp
+  same cp
+command container create
+  like docker create
+  same create
+command container diff
+  like docker diff
+  same diff
 command container exec
   like docker exec
+  same exec
+command container export
+  like docker export
+  same export
+command container kill
+  like docker kill
+  same kill
+command container logs
+  like docker logs
+  same logs
+command container pause
+  like docker pause
+  same pause
+command container port
+  like docker port
+  same port
+command container rename
+  like docker rename
+  same rename
+command container restart
+  like docker restart
+  same restart
 command container run
   like docker run
+  same run
+command container start
+  like docker start
+  same start
+command container stats
+  like docker stats
+  same stats
+command container stop
+  like docker stop
+  same stop
+command container top
+  like docker top
+  same top
+command container unpause
+  like docker unpause
+  same unpause
+command container update
+  like docker update
+  same update
+command container wait
+  like docker wait
+  same wait
+command container ls|list|ps
+  like docker ps
+  same ps
 command container rm|remove
   like docker rm
-command container kill: write
-  flags --signal|-s=
-  when --context !--context=default|desktop-*|colima*|orbstack|rootless: remote
-  when --host|env:DOCKER_HOST=ssh:*|tcp:*: remote
-command container restart,stop: write
-  flags --signal|-s= --timeout|-t=
-  when --context !--context=default|desktop-*|colima*|orbstack|rootless: remote
-  when --host|env:DOCKER_HOST=ssh:*|tcp:*: remote
-command container start: write
-  flags --attach|-a --checkpoint= --checkpoint-dir= --detach-keys= --interactive|-i
-  when --context !--context=default|desktop-*|colima*|orbstack|rootless: remote
-  when --host|env:DOCKER_HOST=ssh:*|tcp:*: remote
+  same rm
 command container prune: irreversible
   why deletes every stopped container on this machine, with what it holds
   safer remove the containers that you made, by name
-command image history: read
-  flags --format= --human|-H --no-trunc --platform= --quiet|-q
 command image inspect: read
   flags --format|-f= --platform=
-command image ls|list: read
-  flags --all|-a --digests --filter|-f= --format= --no-trunc --quiet|-q --tree
-command image build,import,load,pull,rm|remove,save,tag: write
+command image build
+  like docker build
+  same build
+command image history
+  like docker history
+  same history
+command image import
+  like docker import
+  same import
+command image load
+  like docker load
+  same load
+command image pull
+  like docker pull
+  same pull
+command image push
+  like docker push
+  same push
+command image save
+  like docker save
+  same save
+command image tag
+  like docker tag
+  same tag
+command image ls|list
+  like docker images
+  same images
+command image rm|remove
+  like docker rmi
+  same rmi
 command image prune: write
   flags --all|-a --filter= --force|-f
   when --all: irreversible
     why deletes every unused image on this machine, pushed or not
     safer leave out --all
-command image push: remote
 command volume inspect: read
   flags --format|-f=
 command volume ls|list: read
@@ -173,10 +229,12 @@ command network create: write
   flags --ip-range= --ipam-driver= --ipam-opt= --ipv4 --ipv6 --label= --opt|-o= --scope= --subnet=
 command system df: read
   flags --format= --verbose|-v
-command system events: read
-  flags --filter|-f= --format= --since= --until=
-command system info: read
-  flags --format|-f=
+command system events
+  like docker events
+  same events
+command system info
+  like docker info
+  same info
 command system prune: irreversible
   why deletes every stopped container and unused image on this machine
   safer use docker image prune or docker builder prune

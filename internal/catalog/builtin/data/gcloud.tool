@@ -34,6 +34,10 @@ command container clusters get-credentials: write
 command projects remove-iam-policy-binding: remote
 command pubsub topics publish: remote
 command secrets versions access: read
+command spanner databases ddl update: remote
+  flags --ddl=code:sql --ddl-file=script:sql
+command spanner databases execute-sql: read
+  flags --sql=code:sql
 command sql export: remote
 command firestore export: remote
 command sql backups restore: irreversible

@@ -284,3 +284,61 @@ command config unset,edit,rename-section,remove-section: write
 command difftool,mergetool: write
   flags --extcmd|-x=code:shell
 command init|init-db,format-patch,bundle,bugreport,diagnose,repack,prune-packed,pack-refs,pack-objects,index-pack,unpack-objects,multi-pack-index,commit-graph,commit-tree,write-tree,mktree,mktag,merge-file,merge-tree,merge-index,update-index,update-server-info,fast-export,fast-import,interpret-trailers,hook,credential,receive-pack,remote-http|remote-https: write
+
+# The long flags that leave a read a read, from git's manual.
+
+command log,show,diff,diff-files,diff-index,diff-tree,whatchanged,shortlog,range-diff,rev-list,blame
+  inert abbrev abbrev-commit after all all-match alternate-refs always ancestry-path anchored author author-date-order base basic-regexp
+  inert batch-check before binary bisect bisect-all bisect-vars boundary branches break-rewrites cached cc check cherry cherry-mark
+  inert cherry-pick children clear-decorations color color-by-age color-lines color-moved color-moved-ws color-words combined
+  inert combined-all-paths commit-header committer compact-summary contents count creation-factor cumulative date date-order dd decorate
+  inert decorate-refs decorate-refs-exclude default-prefix dense diff-algorithm diff-filter diff-merges dirstat dirstat-by-file disk-usage
+  inert do-walk dst-prefix dual-color email encoding exclude exclude-first-parent-only exclude-hidden exclude-promisor-objects exit-code
+  inert expand-tabs extended-regexp filter filter-print-omitted filter-provided-objects find-copies find-copies-harder find-object
+  inert find-renames first-parent fixed-strings follow format full-diff full-history full-index function-context git glob graph grep
+  inert grep-reflog group header histogram ignore-all-space ignore-blank-lines ignore-cr-at-eol ignore-matching-lines ignore-missing
+  inert ignore-rev ignore-revs-file ignore-space-at-eol ignore-space-change ignore-submodules in-commit-order incremental indent-heuristic
+  inert indexed-objects inter-hunk-context invert-grep irreversible-delete ita-invisible-in-index ita-visible-in-index left-only
+  inert left-right line-porcelain line-prefix log-size mailmap max-age max-count max-parents merge merge-base merges min-age min-parents
+  inert minimal missing name-only name-status no-commit-id no-ext-diff no-index no-prefix no-renames no-walk not notes numbered numstat
+  inert object-names objects objects-edge objects-edge-aggressive oneline ours output-indicator-context output-indicator-new
+  inert output-indicator-old parents patch patch-with-raw patch-with-stat patience perl-regexp pickaxe-all pickaxe-regex porcelain pretty
+  inert progress quiet raw reflog refresh regexp-ignore-case relative relative-date remerge-diff remotes remove-empty rename-empty reverse
+  inert right-only root rotate-to score-debug shortstat show-email show-linear-break show-name show-notes show-number show-pulls
+  inert show-signature show-stats simplify-by-decoration simplify-merges since since-as-filter single-worktree skip skip-to source sparse
+  inert src-prefix stable staged standard-notes stat stat-count stat-graph-width stat-name-width stat-width stdin strategy submodule
+  inert summary tags text textconv theirs timestamp topo-order unfold unified unpacked until use-bitmap-index use-mailmap verify
+  inert walk-reflogs word-diff word-diff-regex ws-error-highlight
+command status
+  inert ahead-behind branch cached column find-renames ignore-submodules ignored long merge no-optional-locks porcelain renames short
+  inert show-stash split-index summary-limit untracked-cache untracked-files verbose
+command describe
+  inert abbrev all always broken candidates contains debug dirty exact-match exclude first-parent long match tags
+command rev-parse
+  inert abbrev-ref absolute-git-dir after all bar baz before branches default disambiguate end-of-options exclude exclude-hidden flags foo
+  inert git-common-dir git-dir git-path glob help-all is-bare-repository is-inside-git-dir is-inside-work-tree is-shallow-repository
+  inert keep-dashdash local-env-vars max-age min-age no-revs not parseopt path-format prefix quiet qux remotes resolve-git-dir revs-only
+  inert shared-index-path short show-cdup show-object-format show-prefix show-ref-format show-superproject-working-tree show-toplevel
+  inert since sq sq-quote stop-at-non-option stuck-long symbolic symbolic-full-name tags until verify
+command ls-files
+  inert abbrev cached debug deduplicate deleted directory eol error-unmatch exclude exclude-from exclude-per-directory exclude-standard
+  inert format full-name ignored killed modified name-status no-empty-directory others porcelain recurse-submodules resolve-undo short
+  inert sparse stage unmerged with-tree
+command ls-tree
+  inert abbrev format full-name full-tree index-info long name-only name-status object-only stdin
+command cat-file
+  inert allow-unknown-type batch batch-all-objects batch-check batch-command buffer filters follow-symlinks mailmap path textconv
+  inert unordered use-mailmap
+command for-each-ref
+  inert color contains count date exclude format ignore-case merged omit-empty perl points-at python quote shell sort tcl
+command show-ref
+  inert abbrev branches dereference exclude-existing exists hash head heads quiet tags verify
+command merge-base
+  inert all fork-point independent is-ancestor merge-base octopus onto verify
+command grep
+  inert after-context all-match and basic-regexp before-context break cached color column context count exclude-standard extended-regexp
+  inert files-with-matches files-without-match fixed-strings full-name function-context heading ignore-case invert-match line-number
+  inert max-count max-depth name-only no-index not null only-matching or parent-basename perl-regexp quiet recurse-submodules recursive
+  inert show-function text textconv threads untracked word-regexp
+command ls-remote
+  inert branches exit-code get-url heads quiet refs server-option sort symref tags

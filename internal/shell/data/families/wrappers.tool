@@ -325,6 +325,10 @@ tool php: write
 tool deno: write
   is any-flags
   when $1=eval: write text code:javascript
+  when $1=run|serve|install $2=http://*|https://*: opaque
+    why runs code from the network
+  when $1=http://*|https://*: opaque
+    why runs code from the network
   when $1=publish !--dry-run: irreversible
     why publishes a version, which cannot be taken back
   flags --dry-run

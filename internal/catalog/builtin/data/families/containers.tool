@@ -52,7 +52,19 @@ tool crictl
 command images,inspecti,inspectp,pods,ps: read
 
 # Clusters and machines on this one, for development.
-tool kind,k3d,minikube,colima,limactl,multipass: write
+tool minikube: write
+  is any-flags
+  flags --profile|-p=
+  when $1=status|version|ip|logs: read
+command kubectl: read
+  special subprogram
+command ssh: write
+  is contained
+  operands code:shell...
+command delete: irreversible
+  why deletes the cluster with its data
+
+tool kind,k3d,colima,limactl,multipass: write
   is any-flags
   flags --profile|-p= --name=
   when $1=get|list|ls|status|version|ip|logs|info: read

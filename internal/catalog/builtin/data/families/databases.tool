@@ -120,3 +120,10 @@ tool mongorestore,mongoimport: remote
   preview --dryRun
   when --drop: irreversible
     why drops collections before restoring
+
+# Other query languages
+
+tool cypher-shell: remote
+  flags --address|-a= --username|-u= --password|-p= --database|-d= --file|-f= --format=
+  when operand=*delete*|drop*: irreversible
+  when operand=match*return*|show* !operand=*delete*|*set*|*create*|*merge*|*remove*|*call*: read

@@ -44,10 +44,18 @@ tool install: write
   flags --target-directory|-t= --no-target-directory|-T --suffix|-S= --backup=? -b --directory|-d --mode|-m= --owner|-o= --group|-g=
   special copy
 
-tool chmod,chown,chgrp: write
+tool chmod: write
+  is abbreviate
+  flags --recursive|-R --reference= -r -w -x -X -s -t
+  operands text write...
+  when -r|-w|-x|-X|-s|-t|--reference: write write...
+  special permissions
+
+tool chown,chgrp: write
   is abbreviate
   flags --recursive|-R --reference=
   operands text write...
+  when --reference: write write...
   special permissions
 
 tool dd: read
@@ -107,3 +115,11 @@ tool sftp,ftp,lftp,telnet,nc|ncat|netcat,socat: remote
 
 tool mail,mailx,sendmail,mutt,msmtp: remote
   why sends mail
+
+# PowerShell's text is read as shell text, which is near enough for a plain command.
+tool remove-item: write
+  is single-dash abbreviate
+  flags -Recurse|-recurse|-r -Force|-force -WhatIf|-whatif -Path|-path|-LiteralPath=destroy
+  preview -WhatIf
+  operands remove...
+  when -Recurse: write destroy...

@@ -188,7 +188,9 @@ tool dbt: write
   when $1=run|build|seed|snapshot|run-operation: remote
 
 tool wp: write
-  when $1=db $2=drop|reset|clean: irreversible
   when $1=site $2=empty|delete: irreversible
+  when $1=post|user|comment|term|media $2=delete: irreversible
+command db drop,reset,clean: irreversible
+  why drops the database's tables
 command db query: read
   operands code:sql

@@ -170,6 +170,14 @@ tool hg,sl: write
   when $1=update|up -C|--clean: irreversible
     why discards unsaved work
 
+# jj can undo all else from its operation log.
+tool jj: write
+  flags --repository|-R=dir
+  when $1=status|st|log|diff|show|evolog|root: read
+  when $1=git $2=push: remote
+  when $1=op|operation $2=abandon: irreversible
+    why deletes the record by which changes are undone
+
 tool svn: write
   when $1=status|st|log|diff|info|list|ls|cat|blame: read
   when $1=commit|ci|import: remote

@@ -84,7 +84,7 @@ tool awk|gawk|mawk|nawk: read
 
 tool sd,patch,dos2unix,unix2dos,split,csplit,prettier,black,isort,gofmt,goimports,rustfmt,clang-format,shfmt,eslint,tsc,ruff,mypy,flake8,pylint,golangci-lint,staticcheck,biome,ast-grep,semgrep,ctags,pandoc,pbcopy,logger,say,notify-send: write
 
-tool vi,vim,nvim,nano,emacs,code,open,xdg-open: write
+tool nano,emacs,code,open,xdg-open: write
 
 tool tee: read
   is any-flags
@@ -94,3 +94,77 @@ tool tee: read
 
 tool sponge: read
   operands write
+
+# The long flags that leave a read a read, from each program's --help.
+
+tool cat
+  inert number number-nonblank show-all show-ends show-nonprinting show-tabs squeeze-blank version
+
+tool ls
+  inert all almost-all author block-size classify color context dereference dereference-command-line
+  inert dereference-command-line-symlink-to-dir directory dired escape file-type format full-time group-directories-first hide
+  inert hide-control-chars human-readable hyperlink ignore ignore-backups indicator-style inode kibibytes literal no-group numeric-uid-gid
+  inert quote-name quoting-style recursive reverse show-control-chars si size sort tabsize time time-style version width zero
+
+tool head
+  inert bytes lines quiet silent verbose version zero-terminated
+
+tool tail
+  inert bytes follow lines max-unchanged-stats pid quiet retry silent sleep-interval verbose version zero-terminated
+
+tool wc
+  inert bytes chars files0-from lines max-line-length version words
+
+tool cut
+  inert bytes characters complement delimiter fields only-delimited output-delimiter version zero-terminated
+
+tool sort
+  inert batch-size buffer-size check debug dictionary-order field-separator files0-from general-numeric-sort human-numeric-sort
+  inert ignore-case ignore-leading-blanks ignore-nonprinting key merge month-sort numeric-sort parallel random-sort random-source reverse
+  inert sort stable temporary-directory unique version version-sort zero-terminated
+
+tool uniq
+  inert all-repeated check-chars count group ignore-case repeated skip-chars skip-fields unique version zero-terminated
+
+tool diff
+  inert brief color context ed exclude exclude-from expand-tabs from-file horizon-lines ifdef ignore-all-space ignore-blank-lines
+  inert ignore-case ignore-file-name-case ignore-matching-lines ignore-space-change ignore-tab-expansion ignore-trailing-space initial-tab
+  inert label left-column line-format minimal new-file no-dereference normal paginate palette rcs recursive report-identical-files
+  inert show-c-function show-function-line side-by-side speed-large-files starting-file strip-trailing-cr suppress-blank-empty
+  inert suppress-common-lines tabsize text to-file unidirectional-new-file unified version width
+
+tool du
+  inert all apparent-size block-size bytes count-links dereference dereference-args exclude exclude-from files0-from human-readable inodes
+  inert max-depth null one-file-system separate-dirs si summarize threshold time time-style total version
+
+tool df
+  inert all block-size exclude-type human-readable inodes local portability print-type si sync total type version
+
+tool stat
+  inert cached dereference file-system format printf terse version
+
+tool grep,egrep,fgrep
+  inert after-context basic-regexp before-context binary binary-files byte-offset color colour context count dereference-recursive devices
+  inert directories exclude exclude-dir exclude-from extended-regexp file files-with-matches files-without-match fixed-strings
+  inert group-separator ignore-case include initial-tab invert-match label line-buffered line-number line-regexp max-count no-filename
+  inert no-messages null null-data only-matching perl-regexp quiet recursive regexp silent text version with-filename word-regexp
+
+tool rg
+  inert after-context auto-hybrid-regex before-context binary block-buffered byte-offset case-sensitive color colors column context
+  inert context-separator count count-matches crlf debug dfa-size-limit encoding engine field-context-separator field-match-separator file
+  inert files files-with-matches files-without-match fixed-strings follow glob glob-case-insensitive heading hidden iglob ignore
+  inert ignore-case ignore-dot ignore-exclude ignore-file ignore-file-case-insensitive ignore-files ignore-global ignore-messages
+  inert ignore-parent ignore-vcs include-zero invert-match json line-buffered line-number line-regexp max-columns max-columns-preview
+  inert max-count max-depth max-filesize messages mmap multiline multiline-dotall no-config no-filename no-pre null null-data
+  inert one-file-system only-matching passthru path-separator pcre2 pcre2-unicode pcre2-version pre-glob pretty print0 quiet
+  inert regex-size-limit regexp replace require-git search-zip smart-case sort sortr stats text threads trace trim type type-add
+  inert type-clear type-list type-not unicode unrestricted version vimgrep with-filename word-regexp
+
+tool jq
+  inert arg argjson args ascii-output color-output compact-output exit-status join-output jsonargs monochrome-output null-input raw-input
+  inert raw-output raw-output0 rawfile seq slurp slurpfile sort-keys stream tab unbuffered
+
+tool file
+  inert apple brief checking-printout debug dereference exclude exclude-quiet extension files-from keep-going list magic-file mime
+  inert mime-encoding mime-type no-buffer no-pad no-sandbox parameter preserve-date print0 raw separator special-files uncompress
+  inert uncompress-noreport version
