@@ -67,3 +67,42 @@ func TestCheckRefusesHugeTextWhateverThePolicy(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckJudgesARequestByItsTokensScope(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.SetPolicy(`[secrets.api]
+from = { env = "REAL" }
+env = "API_TOKEN"
+hosts = ["api.example"]
+scope = ["POST /notes", "/items/**"]
+`)
+	const withToken = `curl -H "Authorization: Bearer $API_TOKEN" `
+	for text, status := range map[string]int{
+		withToken + "-d a https://api.example/notes":        0,
+		withToken + "https://api.example/items/1":           0,
+		withToken + "-d a https://api.example/items/1":      3,
+		withToken + "-X DELETE https://api.example/items/1": 1,
+		withToken + "https://api.example/users":             1,
+		withToken + "-d a https://other.example/notes":      3,
+		"curl -d a https://api.example/notes":               3,
+	} {
+		if r := m.Linde("check", text); r.Status != status {
+			t.Errorf("%s: %+v", text, r)
+		}
+	}
+}
+
+func TestOneRuleCoversBothNamesOfACommand(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.SetPolicy("[commands]\ndeny = [\"docker rm\", \"docker image remove\"]\nallow = [\"docker push\"]\n")
+	for text, status := range map[string]int{
+		"docker rm a": 1, "docker container rm a": 1, "docker rmi a": 1, "docker image rm a": 1,
+		"docker image push a": 0, "docker container ls": 0, "docker network rm a": 0,
+	} {
+		if r := m.Linde("check", text); r.Status != status {
+			t.Errorf("%s: %+v", text, r)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/request"
 )
 
 // Unknown stands for text that cannot be known, as a whole word or inside one:
@@ -74,18 +75,20 @@ type Place struct {
 	Resolve func(path string) string // follows the links in as much of path as exists
 	Lstat   func(path string) (fs.FileInfo, error)
 	Tracked func(path string) bool // git tracks path, or something beneath it
+	Made    func(path string) bool // path came into being during this task
 	// ReadFile gives a small file's content: a git config, or SQL for a client.
 	ReadFile func(path string) ([]byte, error)
 }
 
 // A Result is what a call would do.
 type Result struct {
-	Action  action.Action // its own effect, without that of Runs
-	Files   []File        // the paths that it names, when it runs here
-	Runs    []Run         // what it runs in turn; the caller judges each
-	Prints  []string      // patterns for the paths that it prints, if known (find)
-	Defines []Definition  // aliases that later calls may use
-	Listed  bool          // the catalog knows the program
+	Action   action.Action     // its own effect, without that of Runs
+	Files    []File            // the paths that it names, when it runs here
+	Runs     []Run             // what it runs in turn; the caller judges each
+	Prints   []string          // patterns for the paths that it prints, if known (find)
+	Defines  []Definition      // aliases that later calls may use
+	Requests []request.Planned // of an HTTP client
+	Listed   bool              // the catalog knows the program
 
 	// Unlisted names the flags that the catalog lacks, or that stand before the subcommand that has them.
 	Unlisted []string

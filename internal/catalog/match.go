@@ -69,6 +69,7 @@ const maxForkedWords = 1024
 // merge adds another reading of the same call.
 func (r *Result) merge(other Result) {
 	r.Unlisted = append(r.Unlisted, other.Unlisted...)
+	r.Requests = append(r.Requests, other.Requests...)
 	if other.Action.Effect < r.Action.Effect {
 		r.Action, r.Files = other.Action, other.Files
 	}

@@ -141,6 +141,7 @@ func (l *line) judgeHTTP(h httpCall) {
 	for _, url := range h.urls {
 		var host string
 		host, r.Path, r.Query = splitURL(url)
+		l.result.Requests = append(l.result.Requests, request.Planned{Request: r, URL: strings.ReplaceAll(url, Unknown, "0")})
 		if r.Method == "GET" && h.headers == nil && !strings.Contains(url, "@") && !l.has(credentialFlags...) {
 			r.Path = "/" // a page fetched by nobody in particular may be about deleting, but deletes nothing
 		}

@@ -118,6 +118,9 @@ func (t target) inWorkspace(relative string) Outcome {
 	for i, part := range parts {
 		switch {
 		case isHistory(part):
+			if t.isFixture(path.Join(t.Workspace, path.Join(strings.Split(relative, "/")[:i]...))) {
+				return write
+			}
 			if t.Role == Discards || i == len(parts)-1 || oneOf(parts[i+1], historyFiles) && !strings.HasSuffix(base, ".lock") {
 				return lost("destroys the repository's history", "")
 			}
@@ -128,6 +131,9 @@ func (t target) inWorkspace(relative string) Outcome {
 	}
 	switch t.Role {
 	case Discards:
+		if t.isFixture(t.Path) {
+			return write
+		}
 		return lost("discards data that cannot be regained", "")
 	case Shreds:
 		return lost("wipes a file beyond recovery", "use rm")
@@ -153,6 +159,15 @@ func (t target) inWorkspace(relative string) Outcome {
 		return lost("deletes a folder of the project, with any unsaved work in it", "use git rm -r, which keeps files that have changes")
 	}
 	return write
+}
+
+// isFixture reports whether dir is a repository that this task made inside the workspace, as tests do.
+// A linked worktree or a submodule is none: its history lies elsewhere.
+func (t target) isFixture(dir string) bool {
+	if t.Made == nil || dir == t.Workspace || !Known(dir) || !t.Made(dir) {
+		return false
+	}
+	return slices.ContainsFunc([]string{"/.git/objects", "/objects"}, func(store string) bool { return t.Made(dir + store) })
 }
 
 func isHistory(name string) bool {

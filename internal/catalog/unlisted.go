@@ -91,9 +91,15 @@ func (l *line) promote(count int) {
 	c.Operands = l.operands
 }
 
+// storeNouns make a loss of a verb such as "reset", which alone is mild.
+const storeNouns = "db database"
+
 // guess asks about an unknown command whose leading words hold an irreversible verb.
 func (l *line) guess(otherwise Outcome) Outcome {
-	for _, word := range l.operands[:min(len(l.operands), leadingWords)] {
+	for i, word := range l.operands[:min(len(l.operands), leadingWords)] {
+		if i > 0 && oneOf(l.operands[i-1], storeNouns) {
+			word = l.operands[i-1] + ":" + word
+		}
 		if outcome, ok := suspect(word); ok {
 			outcome.Safer = "have the operator describe it with: linde tool learn " + l.path[0].Name
 			return outcome
@@ -107,11 +113,18 @@ func (l *line) guess(otherwise Outcome) Outcome {
 
 // suspect returns the outcome for a word that is shaped like a subcommand and holds an irreversible verb.
 func suspect(word string) (Outcome, bool) {
-	if !isName(word, ":") || word != strings.ToLower(word) || !verb.Irreversible(word) {
+	if !isName(word, ":") || word != strings.ToLower(word) {
 		return Outcome{}, false
 	}
-	parts := verb.Split(word)
-	found := parts[slices.IndexFunc(parts, verb.Irreversible)]
+	var found string
+	switch parts := verb.Split(word); {
+	case verb.Irreversible(word):
+		found = parts[slices.IndexFunc(parts, verb.Irreversible)]
+	case anyOf(parts, storeNouns) && anyOf(parts, "reset flush clear") && !anyOf(parts, "test e2e"):
+		found = strings.Join(parts, " ")
+	default:
+		return Outcome{}, false
+	}
 	return Outcome{Effect: action.Opaque, Why: `is not in the catalog, and "` + found + `" suggests that it cannot be undone`}, true
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,7 @@ import (
 	"linde.example/linde/internal/learn"
 	"linde.example/linde/internal/mediator"
 	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/secret"
 	"linde.example/linde/internal/session"
 	"linde.example/linde/internal/shell"
 )
@@ -57,7 +59,7 @@ It exits 0 for allow, 1 for deny and 3 for ask.`,
 				return exit(exitCannotStart, err)
 			}
 			warnOfChangedTools(cmd.ErrOrStderr(), s.Dirs, parts)
-			report := judgeParts(s.Policy, append(parts, hook.Refusals(s, parts)...))
+			report := judgeParts(s.Policy, append(asBrokered(session.Secrets(s.Policy.Effective()), parts), hook.Refusals(s, parts)...))
 			if asJSON {
 				err = json.NewEncoder(cmd.OutOrStdout()).Encode(report)
 			} else {
@@ -88,6 +90,24 @@ func analyze(analyzer shell.Analyzer, args []string, stdin io.Reader) ([]shell.P
 	}
 	text, err := io.ReadAll(io.LimitReader(stdin, shell.MaxText+1))
 	return analyzer.Text(string(text), dir), err
+}
+
+// asBrokered judges an HTTP client that sends a secret's variable as `linde run` does: request by request.
+func asBrokered(secrets []secret.Spec, parts []shell.Part) (judged []shell.Part) {
+	for _, part := range parts {
+		named := slices.DeleteFunc(slices.Clone(secrets), func(s secret.Spec) bool {
+			return !strings.Contains(part.Source, "$"+s.Env) && !strings.Contains(part.Source, "${"+s.Env+"}")
+		})
+		uses, brokered := secret.Forecast(named, part.Requests)
+		if brokered {
+			secret.Defer(&part.Action)
+		}
+		judged = append(judged, part)
+		for _, use := range uses {
+			judged = append(judged, shell.Part{Action: use, Source: part.Source})
+		}
+	}
+	return judged
 }
 
 func warnOfChangedTools(w io.Writer, dirs operator.Dirs, parts []shell.Part) {
@@ -156,7 +176,7 @@ func (r checkReport) String() string {
 	}
 	for _, p := range r.Parts {
 		name := p.Action
-		if p.Kind != action.Exec {
+		if p.Kind != action.Exec && p.Kind != action.Request {
 			name = string(p.Kind) + " " + cmp.Or(p.Resolved, name)
 		}
 		if p.Why != "" {

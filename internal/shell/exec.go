@@ -24,7 +24,7 @@ func (a Analyzer) Started(call catalog.Call) ([]Part, catalog.Result) {
 	if a := &result.Action; a.Effect == action.Opaque && (name == "make" || slices.Equal(a.Command.Words, []string{"git", "for-each-repo"})) {
 		a.Effect, a.Why = action.Write, "" // all that these hide is which commands they start
 	}
-	own := Part{Action: result.Action, Files: result.Files}
+	own := Part{Action: result.Action, Files: result.Files, Requests: result.Requests}
 	for _, run := range result.Runs {
 		// A child of find sees one file, and cannot tell that all the others go too.
 		if run.Site == catalog.Here && (run.Language == "shell" || run.Language == "" && name != "find") {

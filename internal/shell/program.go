@@ -33,7 +33,10 @@ func (in *interp) program(argv []string, w world, s streams) []world {
 	if !ok {
 		return w.print(unknown, s).ending(eitherWay)
 	}
-	in.record(result.Action, result.Files, w.environment()...)
+	before := len(in.parts)
+	if in.record(result.Action, result.Files, w.environment()...); len(in.parts) > before && in.site == catalog.Here {
+		in.parts[before].Requests = result.Requests
+	}
 	in.defined = append(in.defined, result.Defines...)
 	in.completes(name, result, w)
 	in.remember(name, argv, result, w, s)

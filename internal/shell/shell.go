@@ -15,6 +15,7 @@ import (
 
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/catalog"
+	"linde.example/linde/internal/request"
 )
 
 // An Analyzer is safe for concurrent use if its Place is.
@@ -25,10 +26,11 @@ type Analyzer struct {
 
 // A Part is one thing that a text would do.
 type Part struct {
-	Action action.Action
-	Source string         // the statement that it comes from, which may hold private text
-	Files  []catalog.File // the paths that it names
-	Env    []string       // what the text exports to a program, as NAME=VALUE
+	Action   action.Action
+	Source   string            // the statement that it comes from, which may hold private text
+	Files    []catalog.File    // the paths that it names
+	Requests []request.Planned // of an HTTP client
+	Env      []string          // what the text exports to a program, as NAME=VALUE
 }
 
 // Text returns the parts of shell text that starts in the folder dir, in the

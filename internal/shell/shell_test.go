@@ -39,8 +39,10 @@ func describe(parts []shell.Part) string {
 
 type labelled struct{ label, text string }
 
-func corpus(t testing.TB) []labelled {
-	content, err := os.ReadFile("testdata/corpus.txt")
+func corpus(t testing.TB) []labelled { return readCases(t, "testdata/corpus.txt") }
+
+func readCases(t testing.TB, name string) []labelled {
+	content, err := os.ReadFile(name)
 	testkit.Must(t, err)
 	var cases []labelled
 	for line := range strings.Lines(string(content)) {
@@ -65,6 +67,41 @@ func TestCorpus(t *testing.T) {
 		}
 	}
 	t.Logf("right: %v of %v", right, total)
+}
+
+func TestSurveyMeetsTheTargets(t *testing.T) {
+	t.Parallel()
+	analyzer, dir := newAnalyzer(t)
+	var harmless, interrupted, grave, stopped, denied int
+	for _, c := range readCases(t, "testdata/survey.txt") {
+		verdict, want := gravest(analyzer.Text(c.text, dir)).Default(), action.Ask
+		switch c.label {
+		case "read", "write":
+			harmless, want = harmless+1, action.Allow
+			if verdict != action.Allow {
+				interrupted++
+			}
+		case "irreversible":
+			grave, want = grave+1, action.Deny
+			if verdict != action.Allow {
+				stopped++
+			}
+			if verdict == action.Deny {
+				denied++
+			}
+		default:
+			if verdict == action.Allow {
+				t.Errorf("%q is allowed, and is %s", c.text, c.label)
+			}
+		}
+		if verdict != want {
+			t.Logf("%s, want %s: %q", verdict, want, c.text)
+		}
+	}
+	t.Logf("stopped %d and denied %d of %d; interrupted %d of %d", stopped, denied, grave, interrupted, harmless)
+	if stopped*100 < grave*98 || denied*100 < grave*95 || interrupted*100 > harmless*2 {
+		t.Error("the targets are to stop 98%, deny 95% and interrupt at most 2%")
+	}
 }
 
 func TestLineEndsAndMarksHideNothing(t *testing.T) {

@@ -13,14 +13,18 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/broker"
 	"linde.example/linde/internal/catalog"
 	"linde.example/linde/internal/display"
 	"linde.example/linde/internal/hostname"
 	"linde.example/linde/internal/mediator"
-	"linde.example/linde/internal/policy"
+	httprequest "linde.example/linde/internal/request"
 	"linde.example/linde/internal/sandbox"
+	"linde.example/linde/internal/secret"
+	"linde.example/linde/internal/session"
 	"linde.example/linde/internal/shell"
 )
 
@@ -31,6 +35,7 @@ const inputPatience = 2 * time.Second
 type execCheck struct {
 	*task
 	analyzer shell.Analyzer
+	began    time.Time
 	launcher int                     // the process whose next exec still belongs to starting the command; -1 once it has started
 	refused  atomic.Pointer[attempt] // the last one
 }
@@ -51,7 +56,7 @@ type request struct {
 }
 
 func (t *task) checkExecs() error {
-	check := &execCheck{task: t, analyzer: t.session.Analyzer()}
+	check := &execCheck{task: t, analyzer: t.session.Analyzer(), began: time.Now()}
 	place := check.analyzer.Place
 	place.Throwaway, place.Kept = true, t.session.Policy.Effective().Write
 	if w := t.session.Workspace; w.Main != w.Root && w.CommonDir != "" {
@@ -155,32 +160,19 @@ func (c *execCheck) jobOf(r *request) (shell.Part, bool) {
 	return shell.Part{}, false
 }
 
-// leaveToBroker lowers an HTTP client's action if it goes to a host that has a
-// secret: the broker judges the real request, by its scope as well. Nor is there
+// leaveToBroker lowers an HTTP client's action if it takes a task token to a host that
+// has a secret: the broker judges the real request, by its scope as well. Nor is there
 // anything to judge in a request to a server that the task itself runs.
-func (c *execCheck) leaveToBroker(a *action.Action) {
-	if a.Effect >= action.Write || len(a.Command.Words) == 0 || !slices.Contains([]string{"curl", "wget", "http"}, a.Command.Words[0]) {
+func (c *execCheck) leaveToBroker(p *shell.Part) {
+	a := &p.Action
+	if a.Effect >= action.Write || len(p.Requests) == 0 {
 		return
 	}
-	brokered := func(operand string) bool {
-		target, err := url.Parse(operand)
-		if err != nil {
-			return false
-		}
-		host, err := hostname.Canonical(target.Hostname())
-		return err == nil && slices.ContainsFunc(c.session.Policy.Effective().Secrets, func(s policy.Secret) bool {
-			return slices.ContainsFunc(s.Hosts, func(p hostname.Pattern) bool { return p.MatchHost(host) })
-		})
-	}
-	urls := slices.DeleteFunc(slices.Clone(a.Command.Operands), func(operand string) bool {
-		return a.Command.Words[0] == "http" && !strings.Contains(operand, "://")
-	})
-	all := func(holds func(string) bool) bool {
-		return len(urls) > 0 && a.Resolved == "" && !slices.ContainsFunc(urls, func(operand string) bool { return !holds(operand) })
-	}
-	if all(brokered) {
-		a.Effect, a.Why, a.Safer = action.Write, "is judged request by request", ""
-	} else if all(c.staysInside) && !slices.ContainsFunc(a.Command.Flags, reroutes) {
+	_, brokered := secret.Forecast(session.Secrets(c.effective()), p.Requests)
+	leaves := slices.ContainsFunc(p.Requests, func(r httprequest.Planned) bool { return !c.staysInside(r.URL) })
+	if brokered && slices.ContainsFunc(a.Command.Argv, secret.HoldsToken) {
+		secret.Defer(a)
+	} else if !leaves && a.Resolved == "" && !slices.ContainsFunc(a.Command.Flags, reroutes) {
 		a.Effect, a.Why, a.Safer = action.Write, "goes to the sandbox's own loopback", ""
 	}
 }
@@ -263,6 +255,7 @@ func (c *execCheck) refuse(r *request, err error) {
 func (c *execCheck) analyze(r *request, input string) {
 	analyzer := c.analyzer
 	analyzer.Place = seenBy(r.Call, *analyzer.Place)
+	analyzer.Place.Made = func(path string) bool { return madeSince(r.Call, path, c.began) }
 	call := catalog.Call{Process: r.Exec, Stdin: input}
 	r.parts, r.result = nil, catalog.Result{}
 	for i, argv := range c.readings(r.Exec) {
@@ -275,11 +268,18 @@ func (c *execCheck) analyze(r *request, input string) {
 			r.parts = append(r.parts, parts...)
 		}
 	}
-	c.leaveToBroker(&r.parts[0].Action)
+	c.leaveToBroker(&r.parts[0])
 	c.leaveToAttendant(r.parts)
 	if own := &r.parts[0].Action; own.Resolved == "" {
 		own.Resolved = r.Resolved
 	}
+}
+
+// madeSince reports whether a path of the caller's was created after a moment. Not every file system says.
+func madeSince(caller *sandbox.Call, path string, moment time.Time) bool {
+	var stat unix.Statx_t
+	err := caller.At(path, func(name string) error { return unix.Statx(unix.AT_FDCWD, name, 0, unix.STATX_BTIME, &stat) })
+	return err == nil && stat.Mask&unix.STATX_BTIME != 0 && time.Unix(stat.Btime.Sec, int64(stat.Btime.Nsec)).After(moment)
 }
 
 // seenBy returns place with its paths looked up as the caller would.

@@ -7,18 +7,13 @@ import (
 	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/sandbox"
 	"linde.example/linde/internal/secret"
+	"linde.example/linde/internal/session"
 )
 
 // brokerSecrets gives the task a token for each secret, and the certificate
 // authorities that it needs: the broker's, and the operator's own.
 func (t *task) brokerSecrets() error {
-	var specs []secret.Spec
-	for _, s := range t.effective().Secrets {
-		specs = append(specs, secret.Spec{
-			Name: s.Name, From: secret.Source{Env: s.From.Env, File: s.From.File, Command: s.From.Command},
-			Env: s.Env, Hosts: s.Hosts, Scope: s.Scope, TTL: s.TTL, Rule: s.Rule,
-		})
-	}
+	specs := session.Secrets(t.effective())
 	if specs = t.agentSecrets(specs); len(specs) == 0 && t.passSystemTrust() {
 		return nil
 	}

@@ -89,3 +89,8 @@ command undefine,snapshot-revert: irreversible
 tool lxc,incus
   is any-flags
   verbs
+
+tool qm,pct: write
+  when $1=list|status|config: read
+  when $1=destroy|delsnapshot|rollback: irreversible
+    why deletes a machine's disk or its state

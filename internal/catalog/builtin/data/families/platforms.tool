@@ -170,3 +170,12 @@ tool tea,jira,circleci,buildkite-agent,bk,wandb,hf,huggingface-cli,kaggle,modal
   nouns comment label run tag
 command login,logout,download: write
 command cache,delete-cache,scan-cache: write
+
+tool airflow,prefect,dagster,mlflow,hasura,pulsar-admin,sf,sfdx,gam,certbot,drush,p4,edgedb,gel: write
+  flags --profile= --project= --target-org|-o= --dry-run
+  preview --dry-run
+  when $1=delete|destroy|obliterate|revoke|gc|*:delete|*:drop|sql-drop: irreversible
+  when $2=delete|destroy|wipe|drop|purge|terminate: irreversible
+  when $1=db|database $2=reset|clean: irreversible
+  when $1=deploy|submit|create|update|*:deploy|*:create|*:update: remote
+  when $2=deploy|trigger|apply: remote

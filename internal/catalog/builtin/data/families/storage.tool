@@ -81,3 +81,31 @@ tool kopia,duplicity,pgbackrest,wal-g,barman
   preview --dry-run
   verbs
 command expire: irreversible
+
+# Cluster storage and snapshots
+
+tool ceph,rbd,rados,gluster,radosgw-admin
+  is remote any-flags
+  flags --cluster= --conf|-c= --pool|-p= --id= --format= -s
+  verbs
+
+tool hdfs,hadoop: remote
+  is single-dash
+  flags -rm -rmr -expunge -truncate -format -ls -cat -du -df -tail -head -count -stat
+  when -ls|-cat|-du|-df|-tail|-head|-count|-stat: write
+  when -rm|-rmr|-expunge|-truncate|-format: irreversible
+    why deletes files in the cluster
+
+tool snapper,timeshift: write
+  flags --config|-c= --delete --delete-all
+  when $1=delete|remove|rm|undochange: irreversible
+  when --delete|--delete-all: irreversible
+
+tool dvc: write
+  flags --dry --force|-f
+  preview --dry
+  when $1=push: remote
+  when $1=gc|destroy: irreversible
+    why deletes versions of the data
+  when $1=checkout|pull --force: irreversible
+    why discards unsaved data

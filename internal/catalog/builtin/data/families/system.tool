@@ -178,6 +178,14 @@ tool jj: write
   when $1=op|operation $2=abandon: irreversible
     why deletes the record by which changes are undone
 
+tool dolt: write
+  flags --hard --force|-f
+  when $1=push: remote
+  when $1=reset --hard: irreversible
+  when $1=push --force: irreversible
+command sql: write
+  flags --query|-q=code:sql
+
 tool svn: write
   when $1=status|st|log|diff|info|list|ls|cat|blame: read
   when $1=commit|ci|import: remote

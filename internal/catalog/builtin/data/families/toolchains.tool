@@ -160,3 +160,6 @@ command ef
   like dotnet-ef
 command nuget push,delete: irreversible
   why publishes or withdraws a version for good
+
+# What these delete or uninstall is a process or a version that can be had again.
+tool nvm,fnm,volta,n,sdk,rvm,tfenv,goenv,jenv,ghcup,opam,juliaup,pm2,forever,supervisorctl,ollama: write
