@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"linde.example/linde/internal/action"
@@ -300,5 +302,56 @@ print(u.urlopen(u.Request("https://api.github.com/repos/a/b/issues", b"{}", {"Au
 		term.Type("y" + awaitQuestion(term, "these hosts") + "\r")
 		term.Wait()
 		testkit.Contains(t, term.Output(), "<a.example>", "<b.example>")
+	})
+}
+
+func TestApprovalOfAHooksWriteBindsItsContent(t *testing.T) {
+	m := ghMachine(t)
+	m.SetPolicy("files.write = []")
+	write := func(content string) string {
+		return toolPayload("opencode", "write", `{"filePath":"~/.profile","content":"`+content+`"}`)
+	}
+	expectHook(m, "ask", "opencode", write("as shown"))
+	testkit.Contains(t, m.OK(m.Linde("pending")), "as shown")
+	m.OK(m.Linde("approve", awaitRequest(m)))
+	expectHook(m, "ask", "opencode", write("something else"))
+	expectHook(m, "allow", "opencode", write("as shown"))
+}
+
+func TestApprovalForAlwaysIsTakenBackByDeny(t *testing.T) {
+	m := ghMachine(t)
+	m.Inside("gh issue create")
+	id := awaitRequest(m)
+	m.OK(m.Linde("approve", "--always", id))
+	m.OK(m.Inside("gh issue create"))
+	m.OK(m.Linde("deny", id))
+	m.Inside("gh issue create")
+	expectIssues(m, 1)
+}
+
+func TestApprovalOfTheRealGhIsAskedOnce(t *testing.T) {
+	inNetwork(t, "gh", func(m *testkit.Machine, n *testkit.Network) {
+		var made atomic.Int32
+		m.Trust(n.Web("api.github.com", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			answer := `{"data":{"repository":{"id":"R","name":"app","owner":{"login":"acme"},"hasIssuesEnabled":true}}}`
+			if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "createIssue") {
+				made.Add(1)
+				answer = `{"data":{"createIssue":{"issue":{"id":"I","url":"https://github.com/acme/app/issues/1"}}}}`
+			}
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = io.WriteString(w, answer)
+		})))
+		m.Env = append(m.Env, "GH_TOKEN="+realSecret)
+		for _, policy := range []string{
+			"env.pass = ['GH_TOKEN']",
+			"[secrets.gh]\nfrom = { env = 'GH_TOKEN' }\nenv = 'GH_TOKEN'\nhosts = ['api.github.com']\nscope = ['/graphql']",
+			"[tools.gh]\nhosts = ['api.github.com']\nenv = ['GH_TOKEN']",
+		} {
+			m.SetPolicy(policy)
+			askedOnce(m, "gh issue create -R acme/app -t a -b b")
+			if issues, left := made.Swap(0), pendingRequests(m); issues != 1 || len(left) > 0 {
+				t.Errorf("with %s: %d issues, and still pending: %+v", policy, issues, left)
+			}
+		}
 	})
 }

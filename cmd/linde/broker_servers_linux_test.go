@@ -23,7 +23,14 @@ func TestBrokeredPsql(t *testing.T) {
 		if got := m.OK(m.Inside(`psql -Atc 'select n from t'; psql -h localhost -At <read.sql; cat read.sql | psql -Atf -; psql -Atc '\dt'`)); got != "42\n42\n42\npublic|t|table|app\n" {
 			t.Errorf("reads gave %q", got)
 		}
+		if got := m.OK(m.Inside(`psql -At -f read.sql; psql -Atfread.sql; cp read.sql /tmp; psql -At --file=/tmp/read.sql`)); got != "42\n42\n42\n" {
+			t.Errorf("files gave %q", got)
+		}
+		m.Write(m.Home+"/outside.sql", "select 1")
+		testkit.Contains(t, m.Inside("psql -f "+m.Home+"/outside.sql").Stderr, "cannot open")
+		m.Write("drop.sql", "drop table t")
 		refusesAll(m, [][2]string{
+			{"psql -f drop.sql", "drops"},
 			{"psql -c 'drop table t'", "drops"},
 			{"echo 'drop table t' | psql", "drops"},
 			{"echo 'drop table t' | psql -c 'select 1' -f -", "drops"},
@@ -31,7 +38,7 @@ func TestBrokeredPsql(t *testing.T) {
 			{`psql -c '\! env'`, "another program"},
 			{"printf '%s\\n' '\\echo `env`' | psql", "another program"},
 			{`printf '%s\n' '\getenv p PGPASSWORD' | psql`, "getenv"},
-			{"psql -f read.sql", "psql < FILE"},
+			{"psql -f read.sql -f drop.sql", "one file in each call"},
 			{"psql -h other.example -c 'select 1'", "where the credential goes"},
 			{"psql 'host=other.example' -c 'select 1'", "where the credential goes"},
 		})

@@ -182,3 +182,17 @@ func TestGuardInDoctor(t *testing.T) {
 	m.Write(m.Home+"/.claude/settings.json", "{}")
 	doctor("linde guard --host claude-code --tool alegra --write")
 }
+
+func TestGuardLeavesAGroupThatTheUserJoined(t *testing.T) {
+	m := guardMachine(t)
+	settings := m.Home + "/.claude/settings.json"
+	m.OK(runGuard(m, "claude-code", "--write"))
+	joined := strings.Replace(m.Read(settings), `"hooks": [`, `"hooks": [{"type": "command", "command": "mine"},`, 1)
+	for flag, hooks := range map[string]int{"--write": 3, "--remove": 0} {
+		m.Write(settings, joined)
+		m.OK(runGuard(m, "claude-code", flag))
+		if text := m.Read(settings); strings.Count(text, "hook --host") != hooks || !strings.Contains(text, `"mine"`) {
+			t.Errorf("after %s: %s", flag, text)
+		}
+	}
+}

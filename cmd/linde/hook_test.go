@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -75,7 +76,8 @@ func TestHookAgreesWithCheck(t *testing.T) {
 			"cp /tmp/settings.json .claude/", "mv ~/.codex /tmp/x", "rm .codex/*.json", "cp -r /tmp/x .opencode", "echo >> ~/dotfiles/gemini.json", "chmod a-x " + testkit.Binary(),
 			"claude --bare -p a", "env HOME=/tmp/x claude", "claude -v; CLAUDE_CONFIG_DIR=/tmp/x claude -v", "npx @openai/codex@latest --disable hooks", "codex -c features.hooks=false",
 			"opencode run --pure a", "GEMINI_CLI_HOME=/tmp gemini", "linde guard --host codex --remove", "linde approve 1", "linde approve -- 1", "linde run --policy=lax.toml -- true", "linde tool learn ./x",
-			"linde mcp proxy --name a -- alegra mcp start",
+			"linde mcp proxy --name a -- alegra mcp start", "linde run --allow-host a.example -- make", "linde mcp serve --write ~/a",
+			"XDG_CONFIG_HOME=/tmp/lax linde run -- make", "nohup linde ui &",
 		},
 	} {
 		for i, command := range commands {
@@ -132,7 +134,14 @@ func TestHookJudgesFilesPagesAndMCP(t *testing.T) {
 		{"allow", "claude-code", "mcp__github__list_issues", `{}`},
 		{"allow", "claude-code", "mcp__github__search_code", `{"query":"drop table"}`},
 		{"allow", "claude-code", "mcp__files__find_files", `{}`},
-		{"allow", "opencode", "browser_navigate", `{}`},
+		{"allow", "opencode", "browser_click", `{}`},
+		{"allow", "codex", "mcp__playwright__browser_close", `{}`},
+		{"allow", "claude-code", "mcp__chrome-devtools__take_screenshot", `{}`},
+		{"allow", "opencode", "playwright_browser_navigate", `{"url":"http://localhost:3000"}`},
+		{"deny", "opencode", "playwright_browser_navigate", `{"url":"https://bad.example"}`},
+		{"deny", "codex", "mcp__fetch__fetch", `{"url":"https://bad.example"}`},
+		{"ask", "codex", "mcp__playwright__browser_select_option", `{}`},
+		{"deny", "codex", "mcp__books__close_page", `{}`},
 		{"ask", "claude-code", "mcp__other__frobnicate", `{}`},
 		{"deny", "claude-code", "mcp__github__delete_repository", `{}`},
 		{"deny", "claude-code", "mcp__db__query", `{"sql":"drop table a"}`},
@@ -232,4 +241,40 @@ func TestFiftyHookCallsAtOnceLoseNoReceipt(t *testing.T) {
 	if len(logs) != 1 || strings.Contains(m.Read(logs[0]), "PRIVATE") {
 		t.Errorf("want one log with no argument in it: %q", logs)
 	}
+}
+
+func TestHookHintsNameNoFlagOfRun(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.SetPolicy("network.allow = ['a.example']")
+	fetch := toolPayload("opencode", "webfetch", `{"url":"https://b.example"}`)
+	if said := callHook(m, "opencode", fetch).Stderr; strings.Contains(said, "--allow-host") || !strings.Contains(said, "to network.allow") {
+		t.Error(said)
+	}
+	for _, repository := range []string{"network.deny = ['b.example']", "misspelt = true"} {
+		m.Write(".linde.toml", repository)
+		testkit.Contains(t, callHook(m, "opencode", fetch).Stderr, "`linde guard --write` again with --no-repo-policy")
+	}
+}
+
+func TestHookNeedsNoGrantForScratchAndNotes(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	m.SetPolicy("files.write = ['~/data']\nfiles.deny = ['/dev/shm/linde-denied']")
+	projects := m.Home + "/.claude/projects/"
+	memory := projects + regexp.MustCompile(`[^A-Za-z0-9]`).ReplaceAllString(m.Repo, "-") + "/memory/a.md"
+	for file, want := range map[string]string{
+		"/dev/shm/linde-notes": "allow", m.Home + "/.claude/plans/a.md": "allow", memory: "allow",
+		projects + "-other/memory/a.md": "ask", m.Home + "/a.md": "ask", "/dev/shm/linde-denied": "deny",
+	} {
+		expectHook(m, want, "claude-code", toolPayload("claude-code", "Write", `{"file_path":`+jsonText(file)+`}`))
+		expectHook(m, want, "claude-code", shellPayload("claude-code", "echo >> "+file))
+		if got := m.Linde("check", "echo >> "+file).Stdout; !strings.HasPrefix(got, want) {
+			t.Errorf("check of %s: %s, want %s", file, got, want)
+		}
+	}
+	m.Write(memory, "stale")
+	m.Write(m.Home+"/.claude/CLAUDE.md", "mine")
+	expectHook(m, "allow", "claude-code", shellPayload("claude-code", "rm "+memory))
+	expectHook(m, "deny", "claude-code", shellPayload("claude-code", "rm ~/.claude/CLAUDE.md"))
 }

@@ -52,6 +52,10 @@ type Action struct {
 	// Raised says that a CallTool's arguments make it graver than its tool is by name.
 	Raised bool
 
+	// Scratch marks a file in a folder that a sandbox would have had its own copy
+	// of, such as /tmp. Like the workspace, it needs no grant.
+	Scratch bool
+
 	// Paths are the resolved files that a command names, where no sandbox hides
 	// the forbidden ones. Receipts do not store them.
 	Paths []string

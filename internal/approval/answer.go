@@ -42,7 +42,7 @@ func (s *Store) Approve(id string, scope Scope, via Channel) (Request, error) {
 		if scope != Always {
 			return nil
 		}
-		return s.remember(r)
+		return s.editApprovals(r, (*policy.Approvals).Add)
 	})
 }
 
@@ -50,6 +50,9 @@ func (s *Store) Approve(id string, scope Scope, via Channel) (Request, error) {
 func (s *Store) Deny(id string, via Channel) (Request, error) {
 	return s.answer(id, via, func(r *Request, answer *Answer) error {
 		r.Expires = answer.Time.Add(deniedFor)
+		if r.Approved() && r.Answer.Scope == Always {
+			return s.editApprovals(r, (*policy.Approvals).Remove)
+		}
 		return nil
 	})
 }
@@ -80,11 +83,11 @@ func NoRequest(id string) error {
 	return action.WithHint(fmt.Errorf("no request %q: %w", id, ErrUnknown), "`linde pending` lists those that wait")
 }
 
-// remember writes r into the user's policy.
-func (s *Store) remember(r *Request) error {
+// editApprovals writes r into the user's policy, or takes it out.
+func (s *Store) editApprovals(r *Request, edit func(*policy.Approvals, policy.Approval) error) error {
 	file, err := policy.ReadApprovals(s.dirs)
 	for i := 0; err == nil && i < len(r.Items); i++ {
-		err = file.Add(policy.Approval{Repository: r.Repository, Reach: r.Items[i].Reach})
+		err = edit(file, policy.Approval{Repository: r.Repository, Reach: r.Items[i].Reach})
 	}
 	return policyTrouble(err)
 }

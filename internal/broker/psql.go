@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,6 +23,38 @@ func readsStatements(command action.Command) bool {
 	return command.Words[0] == "psql" && (flagValues(command, "--file") != nil || flagValues(command, "--command --list --version --help") == nil)
 }
 
+// takeScript returns the one file that a call of psql runs, and the call with "-" in its place.
+// Any other call comes back as it is, with no file.
+func takeScript(argv []string) (_ []string, file string) {
+	if len(argv) == 0 || path.Base(argv[0]) != "psql" {
+		return argv, ""
+	}
+	const switches = "1abeEHlnqsStwWxXAz0" // those of psql's short flags that take no value
+	changed, files := slices.Clone(argv), 0
+	for i := 1; i < len(argv) && argv[i] != "--"; i++ {
+		var value string
+		var ok bool
+		if short, isFlag := strings.CutPrefix(argv[i], "-"); isFlag {
+			value, ok = strings.CutPrefix(strings.TrimLeft(short, switches), "f")
+		}
+		if name, joined, _ := strings.Cut(argv[i], "="); name == "--file" {
+			value, ok = joined, true
+		}
+		if !ok {
+			continue
+		}
+		if files++; value == "" && i+1 < len(argv) {
+			i++
+			value = argv[i]
+		}
+		file, changed[i] = value, strings.TrimSuffix(argv[i], value)+"-"
+	}
+	if files != 1 || file == "-" || file == "" {
+		return argv, ""
+	}
+	return changed, file
+}
+
 func objectToPsql(command action.Command) *objection {
 	anyOf := func(values []string, marks string) bool { return strings.ContainsAny(strings.Join(values, ""), marks) }
 	switch {
@@ -32,7 +65,7 @@ func objectToPsql(command action.Command) *objection {
 	case slices.ContainsFunc(flagValues(command, "--file"), func(file string) bool { return file != "-" }),
 		// The catalog reads -f=- as stdin, and psql as a file named "=-".
 		slices.ContainsFunc(command.Argv, func(arg string) bool { return strings.HasSuffix(arg, "f=-") }):
-		return &objection{"runs a file, which could change once it has been judged", "send it on stdin: psql < FILE"}
+		return &objection{"runs a file, which could change once it has been judged", "name one file in each call, or send them on stdin: cat FILE… | psql"}
 	}
 	return objectToStatements(strings.Join(flagValues(command, "--command"), "\n"))
 }

@@ -33,7 +33,12 @@ func init() {
 	if n, _ := unix.Readlink("/proc/self/exe", self[:]); n != len(Stub) || string(self[:n]) != Stub {
 		return
 	}
-	status, err := runStub()
+	argv, stdin, err := scriptAsStdin(os.Args)
+	if err != nil {
+		display.Error(os.Stderr, err)
+		os.Exit(1) // as psql does
+	}
+	status, err := runStub(argv, stdin)
 	if err != nil {
 		display.Error(os.Stderr, fmt.Errorf("cannot reach the task's supervisor: %w", err))
 		status = StatusCannotStart
@@ -41,8 +46,21 @@ func init() {
 	os.Exit(status)
 }
 
+// scriptAsStdin turns `psql -f FILE` into `psql -f - <FILE`. The file is opened with
+// the task's own view, and the Broker judges the very copy that then runs.
+func scriptAsStdin(argv []string) (_ []string, stdin int, err error) {
+	argv, file := takeScript(argv)
+	if file == "" {
+		return argv, syscall.Stdin, nil
+	}
+	if stdin, err = unix.Open(file, unix.O_RDONLY|unix.O_CLOEXEC, 0); err != nil {
+		return nil, 0, fmt.Errorf("cannot open %s: %w", file, err)
+	}
+	return argv, stdin, nil
+}
+
 // runStub hands over its arguments and stdin, and nothing of its environment.
-func runStub() (int, error) {
+func runStub(argv []string, stdin int) (int, error) {
 	fd, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return 0, err
@@ -50,13 +68,13 @@ func runStub() (int, error) {
 	if err := unix.Connect(fd, &unix.SockaddrUnix{Name: socketName}); err != nil {
 		return 0, err
 	}
-	if err := unix.Sendmsg(fd, []byte{0}, unix.UnixRights(syscall.Stdin), nil, 0); err != nil {
+	if err := unix.Sendmsg(fd, []byte{0}, unix.UnixRights(stdin), nil, 0); err != nil {
 		return 0, err
 	}
 	socket := os.NewFile(uintptr(fd), socketName)
 	out := &sender{to: socket}
 	var stdout, stderr unix.Stat_t
-	r := request{argv: os.Args}
+	r := request{argv: argv}
 	r.merged = unix.Fstat(1, &stdout) == nil && unix.Fstat(2, &stderr) == nil && stdout.Dev == stderr.Dev && stdout.Ino == stderr.Ino
 	r.dir, _ = unix.Getwd() // if it is gone, the tool starts at the workspace's root
 	if err := out.send(frameCall, r.encode()...); err != nil {

@@ -133,6 +133,9 @@ func (p *Place) zoneOf(name string, site Site) zone {
 	return found
 }
 
+// IsTemporary reports whether a resolved path is in one of Temp, and not in a workspace or home there.
+func (p *Place) IsTemporary(name string) bool { return p.zoneOf(name, Here) == temporary }
+
 func (p *Place) inTemp(name string) bool {
 	return slices.ContainsFunc(p.Temp, func(dir string) bool { return within(dir, name) })
 }

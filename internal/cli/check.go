@@ -54,11 +54,13 @@ It exits 0 for allow, 1 for deny and 3 for ask.`,
 				return err
 			}
 			defer s.Close()
-			parts, err := analyze(s.Analyzer(), args, cmd.InOrStdin())
+			analyzer := hook.Analyzer(s)
+			parts, err := analyze(analyzer, args, cmd.InOrStdin())
 			if err != nil {
 				return exit(exitCannotStart, err)
 			}
 			warnOfChangedTools(cmd.ErrOrStderr(), s.Dirs, parts)
+			hook.MarkScratch(analyzer.Place, parts)
 			report := judgeParts(s.Policy, append(asBrokered(session.Secrets(s.Policy.Effective()), parts), hook.Refusals(s, parts)...))
 			if asJSON {
 				err = json.NewEncoder(cmd.OutOrStdout()).Encode(report)

@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -33,7 +34,7 @@ func (h Hook) Decide(ctx context.Context, c host.Call) (action.Verdict, error) {
 		root = h.Dirs.Home // the folder has been deleted
 	}
 	root = operator.Resolve(root)
-	s, err := session.LoadAt(h.Dirs, h.workspaceDir(root, c), policy.Flags{NoRepoPolicy: h.NoRepoPolicy})
+	s, err := session.LoadAt(h.Dirs, h.workspaceDir(root, c), policy.Flags{NoRepoPolicy: h.NoRepoPolicy, Installed: true})
 	if err != nil {
 		return action.Deny, err
 	}
@@ -83,11 +84,21 @@ func (h Hook) workspaceDir(root string, c host.Call) string {
 func Actions(s *session.Session, options host.Options, c host.Call, root string) (actions []action.Action) {
 	t := translator(s, options)
 	parts := t.Parts(c, root)
+	MarkScratch(t.Place, parts)
 	refused := refusals(s, t, parts)
 	for _, part := range append(refused, t.Select(parts, c)...) {
 		actions = append(actions, markPrivate(part.Action))
 	}
 	return actions
+}
+
+// Analyzer is the session's, with the hosts' plans and memory as temporary folders.
+func Analyzer(s *session.Session) shell.Analyzer {
+	analyzer := s.Analyzer()
+	for _, h := range host.All() {
+		analyzer.Place.Temp = append(analyzer.Place.Temp, h.Notes(s.Dirs.Home, cmp.Or(s.Workspace.Main, s.Workspace.Root))...)
+	}
+	return analyzer
 }
 
 // Refusals returns the denied parts that a hook adds to those of shell text.
@@ -96,7 +107,7 @@ func Refusals(s *session.Session, parts []shell.Part) []shell.Part {
 }
 
 func translator(s *session.Session, options host.Options) toolcall.Translator {
-	t := toolcall.Translator{Analyzer: s.Analyzer(), Options: options}
+	t := toolcall.Translator{Analyzer: Analyzer(s), Options: options}
 	t.Own = []string{filepath.Join(s.Workspace.Root, policy.RepositoryFile)}
 	if binary, err := os.Executable(); err == nil {
 		t.Own = append(t.Own, binary)

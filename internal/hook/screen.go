@@ -25,7 +25,7 @@ const maxExpanded = 10_000
 func refusals(s *session.Session, t toolcall.Translator, parts []shell.Part) []shell.Part {
 	refused := t.Tampering(parts)
 	for _, p := range parts {
-		if argv := p.Action.Command.Argv; len(argv) > 0 && isLinde(argv[0]) && isOperators(argv[1:]) {
+		if argv := p.Action.Command.Argv; len(argv) > 0 && isLinde(argv[0]) && isOperators(argv[1:], p.Env, s.Dirs.Home) {
 			p.Action.Why, p.Action.Settled = "is for the operator to run", toolcall.Denial(toolcall.TamperRule, "run it yourself in a terminal")
 			refused = append(refused, p)
 		}
@@ -33,7 +33,7 @@ func refusals(s *session.Session, t toolcall.Translator, parts []shell.Part) []s
 			continue
 		}
 		for _, file := range p.Files {
-			if a, denied := deniedFile(s, p, file, t.Only); denied {
+			if a, denied := deniedFile(s, t, p, file); denied {
 				refused = append(refused, shell.Part{Action: a, Source: p.Source})
 				break
 			}
@@ -44,7 +44,7 @@ func refusals(s *session.Session, t toolcall.Translator, parts []shell.Part) []s
 
 // deniedFile judges what a command would do to a file, through patterns and
 // dangling links too. It looks for a denial only: to ask about each would be to nag.
-func deniedFile(s *session.Session, p shell.Part, file catalog.File, onlyOwn bool) (action.Action, bool) {
+func deniedFile(s *session.Session, t toolcall.Translator, p shell.Part, file catalog.File) (action.Action, bool) {
 	if !filepath.IsAbs(file.Path) {
 		return action.Action{}, false
 	}
@@ -57,12 +57,13 @@ func deniedFile(s *session.Session, p shell.Part, file catalog.File, onlyOwn boo
 		if !uproots {
 			a.Resolved = operator.Follow(path)
 		}
+		a.Scratch = t.Place.IsTemporary(a.Resolved)
 		isOwn, holdsOwn := false, false
 		for _, own := range []string{s.Dirs.Config, s.Dirs.State, filepath.Dir(policy.OrganizationFile)} {
 			isOwn, holdsOwn = isOwn || operator.Within(own, a.Resolved), holdsOwn || operator.Within(a.Resolved, own)
 		}
 		// To write in a folder, as "mkdir -p ~/.config" does, is not to change all that it holds.
-		if !isOwn && (holdsOwn && !uproots || !holdsOwn && onlyOwn) {
+		if !isOwn && (holdsOwn && !uproots || !holdsOwn && t.Only) {
 			continue
 		}
 		if mediator.Check(s.Policy, a).Verdict == action.Deny {
@@ -89,7 +90,7 @@ func isLinde(program string) bool {
 }
 
 // isOperators reports whether linde's arguments could change its policy, state or hooks, or answer for the operator.
-func isOperators(args []string) bool {
+func isOperators(args, env []string, home string) bool {
 	if end := slices.Index(args, "--"); end > 0 {
 		args = args[:end]
 	}
@@ -106,20 +107,33 @@ func isOperators(args []string) bool {
 	if words[0] != args[0] {
 		return true // the word may be a flag's value
 	}
+	// A grant in a flag is the operator's approval, and these variables choose the policy and the approvals.
+	widens := has("--policy", "--no-repo-policy", "--allow-host", "--read", "--write", "--env") || slices.ContainsFunc(env, func(entry string) bool {
+		name, value, _ := strings.Cut(entry, "=")
+		return name == "HOME" && value != home || name == "XDG_CONFIG_HOME" || name == "XDG_STATE_HOME"
+	})
 	switch words[0] {
-	case "check", "completion", "diff", "doctor", "export", "gate", "help", "log", "pending", "scan", "verify":
+	case "check", "completion", "diff", "doctor", "export", "gate", "help", "log", "pending", "scan", "verify", "version":
 		return false
 	case "guard":
 		return has("--write", "--remove")
 	case "mcp":
 		// The proxy's client can answer its questions.
-		return slices.Contains(words, "proxy") || has("--policy", "--no-repo-policy")
+		return slices.Contains(words, "proxy") || widens
 	case "run":
-		return has("--policy", "--no-repo-policy")
+		return widens
 	case "policy", "tool":
 		return len(words) > 1 && words[1] != "show" && words[1] != "list"
 	}
 	return true
+}
+
+// MarkScratch keeps a list such as files.write, which is no bar to /tmp in a sandbox, from being one here.
+func MarkScratch(place *catalog.Place, parts []shell.Part) {
+	for i := range parts {
+		a := &parts[i].Action
+		a.Scratch = filepath.IsAbs(a.Resolved) && place.IsTemporary(a.Resolved)
+	}
 }
 
 // markPrivate applies network.private to an address that is written out. A

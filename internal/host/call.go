@@ -43,6 +43,7 @@ type Call struct {
 
 	Text      string
 	Files     []FileUse
+	Change    string // with Files: the whole input as written, unless the call only reads
 	URLs      []string
 	Server    string // "" if the host does not tell it from Tool, which then starts with it
 	Arguments []Argument
@@ -124,7 +125,11 @@ func (h *Host) Parse(payload []byte) (Call, error) {
 	if c.After {
 		h.outcome(&c, envelope)
 	}
-	return c, h.tool(&c, envelope, input)
+	err = h.tool(&c, envelope, input)
+	if slices.ContainsFunc(c.Files, func(use FileUse) bool { return use.Access != Reads }) {
+		c.Change = envelope.raw(names[3])
+	}
+	return c, err
 }
 
 // text makes c a call of that kind, with the text under key.

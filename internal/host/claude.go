@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"unicode"
 
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/host/settings"
@@ -18,13 +19,23 @@ func claudeCode() *Host {
 		projectDir: ".claude",
 		managedDir: [3]string{"/etc/claude-code", "/Library/Application Support/ClaudeCode", `C:\Program Files\ClaudeCode`},
 		controls:   []string{"settings.json", "settings.local.json", "managed-settings.json", "managed-settings.d"},
-		plan:       claudePlan, offHere: claudeOff, gaps: claudeGaps,
+		plan:       claudePlan, offHere: claudeOff, gaps: claudeGaps, notes: claudeNotes,
 
 		offVariables: []string{"CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"},
 		offArguments: func(args []string) string {
 			return firstFlag(args, "--bare", "--safe-mode", "--restricted", "--setting-sources", "--settings")
 		},
 	}
+}
+
+func claudeNotes(userDir, repository string) []string {
+	project := strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return '-'
+		}
+		return r
+	}, repository)
+	return []string{filepath.Join(userDir, "plans"), filepath.Join(userDir, "projects", project, "memory")}
 }
 
 func claudeTool(c *Call, _, input object) error {

@@ -41,6 +41,8 @@ type Host struct {
 	offHere    func(g *Guard, read reader) string // why the installed hook would not run
 	gaps       func(g *Guard) []string
 
+	notes func(userDir, repository string) []string // the folders of its plans and memory, if it has any
+
 	// Launching.
 	offVariables []string
 	offArguments func(args []string) string
@@ -76,6 +78,14 @@ func (h *Host) Root() (string, error) {
 
 // UserDir is the folder of the user's settings.
 func (h *Host) UserDir(home string) string { return h.userDir(home) }
+
+// Notes returns the folders in which the host has its agent keep plans and memory for a repository.
+func (h *Host) Notes(home, repository string) []string {
+	if h.notes == nil {
+		return nil
+	}
+	return h.notes(h.userDir(home), repository)
+}
 
 func (h *Host) managed() string {
 	switch runtime.GOOS {

@@ -27,14 +27,14 @@ func (p *Policy) hint(a *action.Action, ans answer) string {
 		}
 	}
 	var ways []string
-	if ans.verdict == action.Ask && flag != "" {
+	if ans.verdict == action.Ask && flag != "" && !p.sources.Flags.Installed {
 		ways = append(ways, "pass "+flag+" "+display.Word(entry))
 	}
 	file := cmp.Or(ans.rule.File, UserFile(p.sources.Dirs))
 	var edit string
 	switch {
 	case ans.rule.Layer == Repository:
-		edit = "pass --no-repo-policy to go on without the repository's " + RepositoryFile
+		edit = p.skipRepository() + " to go on without the repository's " + RepositoryFile
 	case ans.basis == byEntry:
 		edit = "remove that entry from " + ans.key + " in " + file
 	case ans.key == "shell":
@@ -53,6 +53,13 @@ func (p *Policy) hint(a *action.Action, ans answer) string {
 		ways = append(ways, "run it yourself")
 	}
 	return strings.Join(append(ways, edit), ", or ")
+}
+
+func (p *Policy) skipRepository() string {
+	if p.sources.Flags.Installed {
+		return "have the operator run `linde guard --write` again with --no-repo-policy"
+	}
+	return "pass --no-repo-policy"
 }
 
 // remedy returns the flag and the list that could name a, and the entry to put there.

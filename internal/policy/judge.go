@@ -265,7 +265,7 @@ func (l *layer) access(a *action.Action, inWorkspace bool) answer {
 		return l.writable.answer(bySwitch, action.Deny)
 	case inWorkspace && writing && l.writable != nil && a.Effect == action.Write:
 		return l.writable.answer(bySwitch, action.Allow)
-	case inWorkspace || !filepath.IsAbs(a.Resolved) || needsNoGrant(a.Resolved, writing):
+	case inWorkspace || a.Scratch || !filepath.IsAbs(a.Resolved) || needsNoGrant(a.Resolved, writing):
 		return answer{}
 	case writing:
 		return l.listed(a, l.write.at(), l.otherwiseFiles)

@@ -59,6 +59,9 @@ type Flags struct {
 	Env          []string
 	Timeout      time.Duration
 	Sandbox      string
+
+	// Installed says that a host started linde, as a hook, so that no hint may name a flag to type.
+	Installed bool
 }
 
 // A Policy is read once and never changes. It is safe for concurrent use.
@@ -164,7 +167,7 @@ func (p *Policy) loadRepository() (err error) {
 		return nil
 	}
 	if p.repository, err = p.loadLayer(Repository, file, openBeneath); err != nil {
-		return action.WithHint(err, "correct the file, or pass --no-repo-policy to go on without it")
+		return action.WithHint(err, "correct the file, or "+p.skipRepository()+" to go on without it")
 	}
 	return nil
 }

@@ -23,6 +23,10 @@ func Binary() string { return filepath.Join(binDir, "linde") }
 // Main builds linde, then runs the tests. Call it from TestMain.
 func Main(m *testing.M) int {
 	flag.Parse()
+	if err := hideManagedSettings(); err != nil {
+		fmt.Fprintln(os.Stderr, "hiding this machine's managed agent settings:", err)
+		return 1
+	}
 	if binDir != "" {
 		return m.Run()
 	}

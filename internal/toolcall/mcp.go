@@ -173,6 +173,9 @@ func guess(a shell.Analyzer, c host.Call, unnamed action.Effect) []shell.Part {
 		server, tool, _ = strings.Cut(tool, "_")
 	}
 	effect, known := verb.Effect(tool)
+	if browsing, ok := browserEffect(server, tool); ok {
+		effect, known = browsing, true
+	}
 	call := shell.Part{Action: action.Action{Effect: effect, Command: action.Command{Words: []string{server, tool}}}}
 	if !known {
 		call.Action.Effect, call.Action.Why = unnamed, "is an MCP tool whose name does not say what it does"

@@ -70,6 +70,9 @@ func circumstances(c host.Call) (given []action.Given) {
 	if c.Text != "" {
 		given = append(given, action.Given{Label: "folder", Text: c.Dir}, action.Given{Label: "text", Text: c.Text})
 	}
+	if c.Change != "" {
+		given = append(given, action.Given{Label: "change", Text: c.Change})
+	}
 	for _, argument := range c.Arguments {
 		given = append(given, action.Given{Label: "argument " + argument.Name, Text: fmt.Sprintf("%q", argument.Values)})
 	}
@@ -102,7 +105,7 @@ func (t Translator) translate(c host.Call) (parts []shell.Part) {
 			parts = append(parts, shell.Part{Action: fetch(address)})
 		}
 	case host.MCP:
-		return MCP(t.Analyzer, c)
+		return append(MCP(t.Analyzer, c), pages(c)...)
 	}
 	return parts
 }

@@ -68,6 +68,9 @@ func (j JSON) Apply(text string, e Edit) (Result, error) {
 	case byte(n.kind) != empty[0]:
 		return r, fmt.Errorf("line %d: %s is %.40s, where %c…%c is needed", lineNumber(text, n.start), strings.Join(e.Path, "."), d.canonical(n), empty[0], empty[1])
 	}
+	if rest, ok := d.leaveGroup(n, e); ok {
+		return j.Apply(rest, e)
+	}
 	outdated := func(item *node) bool { return e.Mark != "" && e.Outdates(d.canonical(item)) }
 	if slices.ContainsFunc(n.items, outdated) {
 		return j.Apply(d.remove(n, outdated, false), e)
@@ -116,6 +119,22 @@ func (e Edit) marks(element string) bool {
 	return err == nil && !slices.ContainsFunc(d.root.items, func(n *node) bool { return n.kind == '[' && len(n.items) > 1 })
 }
 
+// leaveGroup takes our hook out of one of list's groups, if one also holds someone else's.
+func (d *document) leaveGroup(list *node, e Edit) (text string, ok bool) {
+	if e.Mark == "" {
+		return "", false
+	}
+	ours := func(hook *node) bool { return strings.Contains(d.canonical(hook), e.Mark) }
+	for _, group := range list.items {
+		for _, hooks := range group.items {
+			if hooks.kind == '[' && len(hooks.items) > 1 && slices.ContainsFunc(hooks.items, ours) {
+				return d.remove(hooks, ours, false), true
+			}
+		}
+	}
+	return "", false
+}
+
 // insert puts items at the end of n, after any comment there.
 func (d *document) insert(n *node, items []Item) (text string, opened bool) {
 	nl, outer, step := newline(d.text), d.indent(n.from), d.step()
@@ -149,7 +168,7 @@ func (d *document) insert(n *node, items []Item) (text string, opened bool) {
 }
 
 // Undo implements Format.
-func (JSON) Undo(text string, c Change) (string, error) {
+func (j JSON) Undo(text string, c Change) (string, error) {
 	d, err := parseJSON(text)
 	if err != nil {
 		return "", err
@@ -157,6 +176,9 @@ func (JSON) Undo(text string, c Change) (string, error) {
 	n := d.find(c.Path)
 	if n == nil {
 		return text, nil
+	}
+	if rest, ok := d.leaveGroup(n, c.Edit); ok {
+		return j.Undo(rest, c)
 	}
 	added := map[Item]bool{}
 	for _, item := range c.Items {
