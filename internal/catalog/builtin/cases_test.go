@@ -344,3 +344,20 @@ func TestNoRuleIsHiddenByASubcommand(t *testing.T) {
 		})
 	}
 }
+
+func TestAPreviewKeepsItsStepsAndAModeIsNoFlag(t *testing.T) {
+	place := machine("")
+	match := func(text string) catalog.Result {
+		result, err := shipped.Match(catalog.Call{Argv: words(place, text), Dir: place.Workspace}, place)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return result
+	}
+	if !match("git push --dry-run").Spawns(action.Command{Words: []string{"ssh"}}) {
+		t.Error("ssh is no step of git push --dry-run")
+	}
+	if files := match("chmod -x README.md").Files; len(files) != 1 || files[0].Path != place.Workspace+"/README.md" {
+		t.Errorf("chmod -x names %v", files)
+	}
+}
