@@ -77,7 +77,7 @@ func TestHookAgreesWithCheck(t *testing.T) {
 			"claude --bare -p a", "env HOME=/tmp/x claude", "claude -v; CLAUDE_CONFIG_DIR=/tmp/x claude -v", "npx @openai/codex@latest --disable hooks", "codex -c features.hooks=false",
 			"opencode run --pure a", "GEMINI_CLI_HOME=/tmp gemini", "linde guard --host codex --remove", "linde approve 1", "linde approve -- 1", "linde run --policy=lax.toml -- true", "linde tool learn ./x",
 			"linde mcp proxy --name a -- alegra mcp start", "linde run --allow-host a.example -- make", "linde mcp serve --write ~/a",
-			"XDG_CONFIG_HOME=/tmp/lax linde run -- make", "nohup linde ui &",
+			"XDG_CONFIG_HOME=/tmp/lax linde run -- make", "nohup linde ui &", "perl -pi -e s/a/b/ .claude/settings.json", "ruby -i -pe 1 .linde.toml",
 		},
 	} {
 		for i, command := range commands {

@@ -300,8 +300,8 @@ tool perl: write
   operands script:perl
   stdin code:perl
   preview --version
-  when -e: write text...
   when -e -i: write write...
+  when -e: write text...
 
 tool ruby: write
   why runs project code
@@ -310,8 +310,8 @@ tool ruby: write
   operands script:ruby
   stdin code:ruby
   preview --version
-  when -e: write text...
   when -e -i: write write...
+  when -e: write text...
 
 tool php: write
   why runs project code
