@@ -24,6 +24,7 @@ const (
 	RemoveFile  Kind = "file.remove"      // delete a file
 	Plant       Kind = "file.plant"       // leave a file that would run later, outside the sandbox
 	Restore     Kind = "file.restore"     // bring a file back from quarantine or from a stage
+	Stage       Kind = "file.stage"       // keep changes in a stage, or drop them
 	Instruct    Kind = "instruction.load" // give a model the text of the file Target
 	PassEnv     Kind = "env.pass"         // Target is the variable's name
 	Connect     Kind = "network.connect"  // Target is a canonical host name or address

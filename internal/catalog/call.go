@@ -70,6 +70,8 @@ type Place struct {
 	// keeping but the workspace and the folders in Kept.
 	Throwaway bool
 	Kept      []string
+	// Staged says that changes to the workspace are kept aside, so that nothing in it can be lost.
+	Staged bool
 
 	// Each of these may be nil, and paths are then judged by name alone.
 	Resolve func(path string) string // follows the links in as much of path as exists

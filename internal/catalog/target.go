@@ -37,6 +37,9 @@ func (t target) judge(named string) Outcome {
 			t.Path, t.Role = path.Dir(t.Path), Destroys
 		}
 	}
+	if t.Staged && t.zoneOf(t.Path, t.site) == inWorkspace {
+		return write
+	}
 	if t.Role == Destroys && t.site == Here {
 		if covers(t.Path, t.Workspace) {
 			return lost("deletes the whole workspace", "name the files or build folders to delete")

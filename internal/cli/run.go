@@ -22,6 +22,7 @@ exist there, and HOME is a private one that is kept for this repository.
 The exit status is the command's, or 124 at the time limit, 125 if linde could
 not start it, 126 if it was blocked and 127 if it was not found.`,
 		Example: `  linde run -- bash
+  linde run --stage -- claude
   linde run --timeout 10m -- make test
   linde run --read ~/datasets --env EDITOR -- python3 train.py`,
 		DisableFlagsInUseLine: true,
@@ -40,5 +41,6 @@ not start it, 126 if it was blocked and 127 if it was not found.`,
 	cmd.Flags().SetInterspersed(false)
 	policyFlags(cmd, &options.Options)
 	publishFlag(cmd, &options)
+	cmd.Flags().BoolVar(&options.Stage, "stage", false, "keep changes to the workspace aside, for linde diff and linde apply")
 	return cmd
 }

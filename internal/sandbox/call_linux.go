@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -96,6 +97,9 @@ func (s *Sandbox) dispatch(c *Call) {
 			s.spec.OnConnect(&Connect{Call: c, To: to})
 			return
 		}
+	case slices.Contains(renameCalls, uint32(c.number)):
+		s.prepareRename(c)
+		return
 	case c.number == unix.SYS_LISTEN && s.spec.OnListen != nil:
 		s.spec.OnListen(c)
 		return

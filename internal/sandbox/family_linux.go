@@ -60,6 +60,8 @@ func (f *family) serve() bool {
 			requestWire.reply(f.signalAll(unix.Signal(m.int())))
 		case opMount:
 			requestWire.reply(f.tree.place(m.mount(), -1))
+		case opLift:
+			requestWire.reply(f.tree.lift(m.string()))
 		case opSocket:
 			fd, err := unix.Socket(m.int(), m.int()|unix.SOCK_CLOEXEC, 0)
 			requestWire.reply(err, fd)

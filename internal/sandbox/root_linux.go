@@ -39,7 +39,7 @@ func inOrder(mounts []Mount) []Mount {
 	slices.SortStableFunc(mounts, func(a, b Mount) int {
 		return cmp.Compare(strings.Count(a.Target, "/"), strings.Count(b.Target, "/"))
 	})
-	return mounts
+	return withLayers(mounts)
 }
 
 // enterRoot builds the allowlist and makes it the root of the mount namespace.

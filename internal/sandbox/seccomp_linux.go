@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -82,6 +83,9 @@ func newFilter(p *plan) filter {
 			on(allow, unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK).give(fail|uint32(unix.EAFNOSUPPORT)))
 	if p.network {
 		calls = calls.on(notify, unix.SYS_CONNECT, unix.SYS_LISTEN)
+	}
+	if slices.ContainsFunc(p.mounts, isOverlay) {
+		calls = calls.on(notify, renameCalls...)
 	}
 	if p.who.uid == 0 {
 		// Programs that see root, such as tar, give files away and stop if they

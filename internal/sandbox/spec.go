@@ -35,6 +35,7 @@ const (
 	Scratch                  // an empty folder in memory
 	File                     // a read-only file whose content is Source
 	Link                     // a symbolic link to Source
+	Overlay                  // the host's Source, with every change kept in Layers instead
 	Text                     // like File, but mounted on top, so also in a writable folder or over a file of the host's
 )
 
@@ -51,6 +52,8 @@ type Mount struct {
 	System bool
 	// NoLinks keeps the links beneath a Bind from being followed.
 	NoLinks bool
+	// Layers is the host's folder that holds an Overlay's "upper" and "work".
+	Layers string
 }
 
 // Limits bound a sandbox. A zero field sets no bound.

@@ -67,7 +67,7 @@ func clonePath(path string, attr unix.MountAttr) (int, error) {
 	return clone(fd, attr)
 }
 
-// newFileSystem makes a detached mount. Each option is "name=value".
+// newFileSystem makes a detached mount. Each option is "name" or "name=value".
 func newFileSystem(kind string, attr int, options ...string) (int, error) {
 	config, err := unix.Fsopen(kind, unix.FSOPEN_CLOEXEC)
 	if err != nil {
@@ -75,8 +75,12 @@ func newFileSystem(kind string, attr int, options ...string) (int, error) {
 	}
 	defer unix.Close(config)
 	for _, option := range options {
-		name, value, _ := strings.Cut(option, "=")
-		if err := unix.FsconfigSetString(config, name, value); err != nil {
+		if name, value, valued := strings.Cut(option, "="); valued {
+			err = unix.FsconfigSetString(config, name, value)
+		} else {
+			err = unix.FsconfigSetFlag(config, name)
+		}
+		if err != nil {
 			return -1, err
 		}
 	}
@@ -106,6 +110,8 @@ func (t *tree) place(m Mount, source int) error {
 		if source, err = newFileSystem("tmpfs", unix.MOUNT_ATTR_NODEV, "mode=1777"); err == nil {
 			err = t.attach(source, m.Target)
 		}
+	case Overlay:
+		err = t.overlay(m)
 	case File, Link:
 		err = t.write(m)
 	case Text:
@@ -116,7 +122,7 @@ func (t *tree) place(m Mount, source int) error {
 	if err != nil {
 		return fmt.Errorf("cannot mount %s: %w", m.Target, err)
 	}
-	if m.Kind == Bind || m.Kind == Home || m.Kind == Scratch {
+	if m.Kind == Bind || m.Kind == Home || m.Kind == Scratch || m.Kind == Overlay {
 		t.placed = append(t.placed, m)
 	}
 	return nil
@@ -127,7 +133,7 @@ func (t *tree) place(m Mount, source int) error {
 func (t *tree) ours(path string) bool {
 	for i := len(t.placed) - 1; i >= 0; i-- {
 		if operator.Within(t.placed[i].Target, path) {
-			return t.placed[i].Kind != Bind
+			return t.placed[i].Kind != Bind && t.placed[i].Kind != Overlay
 		}
 	}
 	return true

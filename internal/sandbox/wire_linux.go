@@ -18,6 +18,7 @@ const (
 	opFreeze            // to PID 1: a signal for every process
 	opMount             // to PID 1: one more mount
 	opSocket            // to PID 1: domain and type
+	opLift              // to PID 1: a folder of an overlay that is about to be renamed
 	opDone              // a reply: an error's text, or none and any descriptors
 	opStopped           // from PID 1: the command was suspended
 	opNotRun            // from PID 1: the errno of its exec

@@ -29,6 +29,9 @@ func (t *task) chooseBackend() error {
 		return nil
 	}
 	t.spec.Backend = sandbox.Landlock
+	if t.Stage {
+		return action.WithHint(errors.New("the landlock sandbox cannot stage a run: it has no mounts, and so no overlay"), "leave out --stage, or use the default sandbox")
+	}
 	if len(effective.Tools) > 0 {
 		return action.WithHint(errors.New("the landlock sandbox cannot broker tools"), "remove [tools] from your policy, or use the default sandbox")
 	}

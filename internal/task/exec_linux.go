@@ -62,6 +62,7 @@ func (t *task) checkExecs() error {
 	if w := t.session.Workspace; w.Main != w.Root && w.CommonDir != "" {
 		place.Kept = append(slices.Clip(place.Kept), w.CommonDir)
 	}
+	place.Staged, place.Kept = t.Stage, slices.DeleteFunc(slices.Clone(place.Kept), t.isStaged)
 	t.spec.OnExec = check.onExec
 	return nil
 }

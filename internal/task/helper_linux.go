@@ -25,7 +25,7 @@ func Confine(h Helper) (int, error) {
 		v.Set(name, value)
 	}
 	box, err := sandbox.Start(sandbox.Spec{
-		Argv: h.Argv, Env: v.Env, Dir: dir, Mounts: v.Mounts, Stdio: h.Stdio,
+		Argv: h.Argv, Env: v.Env, Dir: dir, Mounts: append(v.Mounts, h.Mounts...), Stdio: h.Stdio,
 		Limits: sandbox.Limits{Time: h.Time, Processes: helperProcesses, ProcessesOptional: true},
 	})
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"linde.example/linde/internal/policy"
 	"linde.example/linde/internal/sandbox"
 	"linde.example/linde/internal/session"
+	"linde.example/linde/internal/stage"
 	"linde.example/linde/internal/view"
 	"linde.example/linde/internal/watch"
 )
@@ -32,7 +33,9 @@ type task struct {
 	watch    *watch.Watch
 	agent    *agentLaunch // nil unless the command is a known agent
 	broker   *broker.Broker
-	job      *Job // nil unless the task is one
+	stage    *stage.Stage
+	layers   []stage.Layer // of a staged run
+	job      *Job          // nil unless the task is one
 
 	interceptor egress.Interceptor // set by a part that comes before connectNetwork
 	network     *network
@@ -47,6 +50,7 @@ type task struct {
 // parts add to the view and the spec before the sandbox is built, in this order.
 func (t *task) parts() []func() error {
 	return []func() error{
+		t.openStage,
 		t.protectPolicyFiles,
 		t.launchAgent,
 		t.watchWorkspace,
@@ -129,9 +133,9 @@ func (t *task) build() error {
 			return err
 		}
 	}
-	t.spec.Mounts, t.spec.Env = t.view.Mounts, t.view.Env
+	t.spec.Mounts, t.spec.Env = t.withStage(t.view.Mounts), t.view.Env
 	if err := t.box.Build(t.spec); err != nil {
-		return err
+		return explainOverlay(err)
 	}
 	for _, begin := range t.whenBuilt {
 		if err := begin(); err != nil {

@@ -6,6 +6,8 @@ import (
 	"errors"
 
 	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/session"
+	"linde.example/linde/internal/stage"
 )
 
 var errNoSandbox = action.WithHint(errors.New("the sandbox needs Linux"),
@@ -18,6 +20,9 @@ func Run(options Options) (int, error) {
 	}
 	return runUnconfined(options)
 }
+
+// ReviewStage refuses: there are no staged runs on this system.
+func ReviewStage(*session.Session, bool) (stage.Report, error) { return stage.Report{}, errNoSandbox }
 
 // Confine refuses: there is no sandbox on this system.
 func Confine(Helper) (int, error) { return StatusCannotStart, errNoSandbox }

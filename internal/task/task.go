@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/sandbox"
 	"linde.example/linde/internal/session"
 )
 
@@ -23,6 +24,7 @@ type Options struct {
 	session.Options
 	Argv    []string
 	Publish []string // PORT or HOST_PORT:PORT
+	Stage   bool     // keep the changes to the workspace in its stage
 
 	// Attendant, if set, takes the command's stdin and stdout in place of linde's own.
 	Attendant Attendant
@@ -33,10 +35,11 @@ type Options struct {
 type Helper struct {
 	Dirs    operator.Dirs
 	Argv    []string
-	Program string   // is shown inside, wherever it is installed; Argv[0] if empty
-	Env     []string // NAME=value, beyond the minimum
-	Read    []string // absolute, without links
-	Dir     string   // one of Read; /tmp if empty
+	Program string          // is shown inside, wherever it is installed; Argv[0] if empty
+	Env     []string        // NAME=value, beyond the minimum
+	Read    []string        // absolute, without links
+	Mounts  []sandbox.Mount // further ones, for files of linde's own
+	Dir     string          // one of Read; /tmp if empty
 	Stdio   [3]*os.File
 	Time    time.Duration
 }

@@ -32,7 +32,7 @@ func (t *task) watchWorkspace() (err error) {
 	}
 	var lapse error
 	t.watch, err = watch.Start(watch.Config{
-		Workspace: s.Workspace, Dirs: s.Dirs, TaskID: t.mediator.TaskID(), ReadOnly: !effective.WorkspaceWritable,
+		Workspace: s.Workspace, Dirs: s.Dirs, TaskID: t.mediator.TaskID(), ReadOnly: !effective.WorkspaceWritable || t.Stage,
 		Denied:       func() []string { return slices.DeleteFunc(s.Policy.DeniedNow(), t.outOfSight) },
 		DenyPatterns: slices.Concat(s.Policy.DenyPatterns(), effective.Deny),
 		Protect:      func(p watch.Protection) error { return t.box.Mount(mountFor(p)) },

@@ -67,6 +67,7 @@ func Listen(options Options) (*Server, error) {
 	s.routeRequests()
 	s.routeTasks()
 	s.routePolicy()
+	s.routeStage()
 	s.routeIntegrity()
 	return s, nil
 }

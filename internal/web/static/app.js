@@ -8,9 +8,10 @@ import { count, empty, setHome, tag } from './parts.js';
 import integrity from './views/integrity.js';
 import policy from './views/policy.js';
 import requests from './views/requests.js';
+import stage from './views/stage.js';
 import tasks from './views/tasks.js';
 
-const views = [requests, tasks, policy, integrity];
+const views = [requests, tasks, stage, policy, integrity];
 
 const $ = selector => document.querySelector(selector);
 const main = $('main');

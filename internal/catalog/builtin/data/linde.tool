@@ -4,6 +4,6 @@ tool linde
   is any-flags
   otherwise write
 
-command approve,trust,restore,apply: irreversible
+command approve,trust,restore,apply,discard: irreversible
   why answers for the operator
   safer ask the operator to run it

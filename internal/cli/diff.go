@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/sandbox"
+	"linde.example/linde/internal/session"
+	"linde.example/linde/internal/task"
+)
+
+func init() { register(newDiff) }
+
+func newDiff() *cobra.Command {
+	var summary, asJSON bool
+	cmd := &cobra.Command{
+		Use:   "diff",
+		Short: "Show what a staged run would change",
+		Long: `Show what "linde run --stage" has changed in this workspace's stage: first the
+files that run later, links that lead out, lost history and conflicts; then
+refs, commits and files; then a patch. What git ignores is only counted.`,
+		Example: "  linde diff\n  linde diff --summary",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			s, err := stageSession()
+			if err != nil {
+				return err
+			}
+			defer s.Close()
+			report, err := task.ReviewStage(s, !summary)
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return json.NewEncoder(cmd.OutOrStdout()).Encode(report)
+			case report.Empty():
+				display.Say(cmd.ErrOrStderr(), "nothing is staged for %s", report.Workspace)
+			}
+			out := bufio.NewWriter(cmd.OutOrStdout())
+			report.Write(out, term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "")
+			return out.Flush()
+		},
+	}
+	cmd.Flags().BoolVar(&summary, "summary", false, "leave out the patch")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	return cmd
+}
+
+// stageSession is the session of a command by which the operator deals with a stage.
+func stageSession() (*session.Session, error) {
+	if sandbox.Inside() {
+		return nil, action.WithHint(errors.New("a stage cannot be reached from inside a task"), "ask the operator to run this once the task has ended")
+	}
+	var options session.Options
+	options.NoRepoPolicy = true // the repository has no say here
+	return loadSession(options)
+}

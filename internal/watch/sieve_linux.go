@@ -1,0 +1,138 @@
+package watch
+
+import (
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/workspace"
+)
+
+// A Sieve judges changes that have not reached the workspace yet, as the watch would once they had.
+type Sieve struct {
+	guard   *guard
+	targets map[string]target
+	links   map[string]string // a watched link -> where it leads
+}
+
+// A Proposal is a change to one file.
+type Proposal struct {
+	Path   string
+	GitDir string // the innermost git folder that would hold it, if any
+	Mode   uint32 // as stat gives it; zero if the file is to be removed
+	Read   func() ([]byte, error)
+}
+
+// NewSieve looks at the workspace's fixed places.
+func NewSieve(w *workspace.Workspace, dirs operator.Dirs) *Sieve {
+	g := newGuard(record{
+		Since: math.MaxInt64, Root: fileName(w.Root), GitDir: fileName(w.GitDir), CommonDir: fileName(w.CommonDir),
+	}, OpenQuarantine(dirs.State, w), nil)
+	g.readGitSettings(dirs.Home)
+	s := &Sieve{guard: g, targets: g.scanFixed().targets, links: map[string]string{}}
+	for path := range s.targets {
+		if v := read(path); v.link() {
+			s.links[path] = operator.Resolve(absolute(filepath.Dir(path), string(v.Content)))
+		}
+	}
+	return s
+}
+
+// Judge names what would run the proposed file, or returns "". If part of the
+// change is harmless, as with git config, it also returns the file with only that part.
+func (s *Sieve) Judge(p Proposal) (reader string, harmless []byte) {
+	t, known := s.targets[p.Path]
+	if p.Mode == 0 {
+		if t.Kind == todo || t.GitDir != "" && t.GitDir != s.guard.GitDir && t.GitDir != s.guard.CommonDir {
+			return "", nil // it goes with its rebase, worktree or submodule
+		}
+		return t.Reader, nil
+	}
+	if !known {
+		t = s.target(p)
+	}
+	if t.Reader == "" || t.Kind == program || p.Mode&unix.S_IFMT != unix.S_IFREG {
+		return t.Reader, nil
+	}
+	content, err := p.Read()
+	if err != nil {
+		return t.Reader, nil
+	}
+	was, now := read(p.Path), version{Mode: p.Mode, Content: content}
+	switch wants := s.guard.settle(p.Path, t, was, now); {
+	case wants.same(now):
+		return "", nil
+	case wants.same(was) || len(wants.Content) == 0:
+		return t.Reader, nil
+	default:
+		return t.Reader, wants.Content
+	}
+}
+
+// target finds the part that a new file would play, under its own name or through a link.
+func (s *Sieve) target(p Proposal) target {
+	if t := s.byName(p); t.Reader != "" {
+		return t
+	}
+	for link, destination := range s.links {
+		if operator.Within(destination, p.Path) {
+			alias := Proposal{Path: link + p.Path[len(destination):], GitDir: string(s.targets[link].GitDir), Mode: p.Mode, Read: p.Read}
+			if t := s.byName(alias); t.Reader != "" {
+				return t
+			}
+		}
+	}
+	return target{}
+}
+
+func (s *Sieve) byName(p Proposal) target {
+	g, isLink := s.guard, p.Mode&unix.S_IFMT == unix.S_IFLNK
+	name, base := relative(g.Root, p.Path), strings.ToLower(filepath.Base(p.Path))
+	if special, ok := workspace.Classify(name); ok && special.Role == workspace.RunsLater {
+		return target{Kind: program, Reader: special.Reader}
+	}
+	hook := target{Kind: program, Reader: gitReader}
+	switch {
+	case base == ".git":
+		return hook
+	case isLink && containsFold(g.markers, base):
+		return target{Kind: program, Reader: "an agent or editor"}
+	case slices.Contains(g.Includes, fileName(p.Path)):
+		return target{Kind: config, Reader: gitReader}
+	case isLink && slices.ContainsFunc(slices.Concat(g.HookDirs, g.Includes), func(to fileName) bool { return operator.Within(p.Path, string(to)) }):
+		return hook
+	}
+	for _, dir := range g.HookDirs {
+		if operator.Within(string(dir), p.Path) && (g.holdsOnlyHooks(string(dir)) || containsFold(hookNames(), relative(dir, p.Path))) {
+			return hook
+		}
+	}
+	if p.GitDir == "" {
+		return target{}
+	}
+	return inGitDir(p, isLink)
+}
+
+// inGitDir goes by names at any depth, since a folder can become a submodule's git folder later.
+func inGitDir(p Proposal, isLink bool) target {
+	of := func(k kind) target { return target{Kind: k, Reader: gitReader, GitDir: fileName(filepath.Dir(p.Path))} }
+	name := strings.ToLower(p.Path[len(p.GitDir):])
+	switch base := filepath.Base(name); {
+	case isLink:
+		return of(program)
+	case strings.HasPrefix(name, "/refs/") || strings.HasPrefix(name, "/logs/"):
+	case base == "config" || base == "config.worktree":
+		return of(config)
+	case base == "commondir":
+		return of(commondir)
+	case base == "git-rebase-todo":
+		return of(todo)
+	case base == "alternates" || strings.Contains("/"+strings.ToLower(filepath.Base(p.GitDir))+name, "/hooks/") && !strings.HasSuffix(name, ".sample"):
+		return of(program)
+	}
+	return target{}
+}
