@@ -152,6 +152,35 @@ func TestStageHoldsWhatRunsLater(t *testing.T) {
 	}
 }
 
+func TestStageKeepsGuardsInPlace(t *testing.T) {
+	m := stageMachine(t)
+	m.Sh("git worktree add -q ../w")
+	m.Repo = m.Root + "/w"
+	m.Write(".linde.toml", "version = 1\n")
+	pointer := m.Read(".git")
+	staged(m, "git commit -q --allow-empty -m inside; echo 'gitdir: /tmp' >.git; rm .linde.toml; mkdir .linde.toml; touch .linde.toml/x")
+	m.OK(m.Linde("apply", ".git"))
+	m.OK(m.Linde("apply"))
+	mustFail(m, m.Linde("apply", ".linde.toml/x"), 1, "in the way")
+	if m.Read(".git") != pointer || m.Read(".linde.toml") == "" || m.Sh("git log -1 --format=%s") != "inside\n" {
+		t.Error("the commit did not come alone")
+	}
+}
+
+func TestStageRefusedWithoutOverlay(t *testing.T) {
+	testkit.Need(t, "unshare")
+	m := stageMachine(t)
+	for mount, reason := range map[string]string{
+		"mount -t tmpfs x src": "refuses an overlay",
+		"mkdir ../state; mount -t ramfs x ../state; export XDG_STATE_HOME=$PWD/../state": "no user attributes",
+	} {
+		mustFail(m, m.Run(m.Command("unshare", "-rm", "sh", "-ec", mount+"; linde run --stage -- touch made")), 125, reason, "hint:")
+	}
+	if m.Exists("made") {
+		t.Error("the task ran on the real workspace")
+	}
+}
+
 func TestStageConflicts(t *testing.T) {
 	for name, c := range map[string]struct{ inside, outside, conflict string }{
 		"both changed":      {"echo in >src/a.txt", "echo out >src/a.txt", "src/a.txt was changed"},

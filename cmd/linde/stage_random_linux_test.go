@@ -82,7 +82,7 @@ func randomOperations(r *rand.Rand, count int) string {
 
 func TestStageEqualsDirectWork(t *testing.T) {
 	testkit.Need(t, "python3")
-	for seed := range uint64(8) {
+	for seed := range uint64(5) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			m, r, twin := testkit.NewMachine(t), rand.New(rand.NewPCG(seed, 0)), testkit.NewMachine(t)

@@ -49,9 +49,12 @@ func (s *Stage) PlanApply(paths []string, force bool) (*Plan, error) {
 	for _, c := range slices.Backward(changes) {
 		take := chosen[c.path] && (!c.git || !gitRemoved)
 		warning, leftOut := s.leftOut(c)
-		if take && leftOut && (c.held == "" || c.new.special() || !slices.Contains(paths, c.path)) {
+		if take && leftOut && (s.neverApplied(c) != "" || !slices.Contains(paths, c.path)) {
 			p.LeftOut = append(p.LeftOut, warning)
 			c.content, take = c.harmless, c.harmless != nil
+			if c.new.isDir() { // what is beneath would bring the folder with it
+				p.changes = slices.DeleteFunc(p.changes, func(inner change) bool { return operator.Within(c.path, inner.path) })
+			}
 		}
 		if take && (!staying[c.path] || c.new.isDir()) {
 			p.changes = append(p.changes, c)
@@ -100,14 +103,26 @@ func (s *Stage) choose(changes []change, paths []string) (map[string]bool, error
 // leftOut says why a change is not applied with the rest.
 func (s *Stage) leftOut(c change) (Warning, bool) {
 	switch {
-	case c.old.special() || c.new.special():
-		return Warning{"left out", s.name(c.path), "a pipe, socket or device is never applied"}, true
+	case s.neverApplied(c) != "":
+		return Warning{"left out", s.name(c.path), s.neverApplied(c) + " is never applied"}, true
 	case c.harmless != nil:
 		return Warning{"runs later", s.name(c.path), c.held + " acts on it outside the sandbox; unless it is named, only its harmless part is applied"}, true
 	case c.held != "":
 		return Warning{"runs later", s.name(c.path), c.held + " acts on it outside the sandbox; it is applied only if it is named"}, true
 	}
 	return Warning{}, false
+}
+
+func (s *Stage) neverApplied(c change) string {
+	switch {
+	case c.old.special() || c.new.special():
+		return "a pipe, socket or device"
+	case c.path == s.workspace.Root+"/.git" && s.workspace.GitDir != "" && c.held != "":
+		return "a change to where the repository is" // to name .git is to ask for the commits
+	case filepath.Base(c.path) == spare:
+		return "this name"
+	}
+	return ""
 }
 
 func (s *Stage) gitRemoved() Warning {
@@ -136,7 +151,7 @@ func (p *Plan) addFolders(all []change) {
 			continue
 		case c.old.isDir():
 			c.new = c.old
-		case staged[dir].new.isDir():
+		case staged[dir].new.isDir() && staged[dir].held == "":
 			c = staged[dir]
 		default:
 			c.new = node{Mode: unix.S_IFDIR | 0o755, UID: child.new.UID, GID: child.new.GID}

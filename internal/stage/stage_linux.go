@@ -211,6 +211,11 @@ func (l Layer) prepare() error {
 			_ = os.Lchown(dir, root.UID, root.GID)
 		}
 	}
+	// Without these the overlay would mount, and then fail to replace a folder.
+	if _, err := unix.Getxattr(l.Dir, "user.overlay.opaque", nil); errors.Is(err, unix.EOPNOTSUPP) {
+		return action.WithHint(fmt.Errorf("the file system of %s has no user attributes, which an overlay needs", l.Dir),
+			"set XDG_STATE_HOME to a folder on a local disk, or leave out --stage")
+	}
 	// The upper folder lends the overlay's root its mode. A volatile mount
 	// leaves a mark in the work folder, which would refuse the next.
 	return errors.Join(unix.Chmod(l.Dir+"/upper", root.Mode&permissions), removeAll(l.Dir+"/work/work/incompat"))

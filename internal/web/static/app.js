@@ -11,7 +11,7 @@ import requests from './views/requests.js';
 import stage from './views/stage.js';
 import tasks from './views/tasks.js';
 
-const views = [requests, tasks, stage, policy, integrity];
+const views = [requests, tasks, policy, integrity, stage];
 
 const $ = selector => document.querySelector(selector);
 const main = $('main');
