@@ -10,6 +10,7 @@ import (
 
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/mcp/clitool"
 	"linde.example/linde/internal/mediator"
 	"linde.example/linde/internal/task"
 )
@@ -32,7 +33,7 @@ type command struct {
 	source   string
 	text     string   // of a shell command
 	input    *os.File // nil unless it is interactive
-	output   output
+	output   clitool.Output
 	mediator *mediator.Mediator
 	stop     context.CancelFunc
 
@@ -136,7 +137,7 @@ func (s *server) runToEnd(ctx context.Context, source string, job task.Job) (rep
 // report gives the output since the last report and, once c has ended, its status and what it was refused.
 func (s *server) report(c *command) reply {
 	ended := c.ended()
-	r := reply{source: c.source, content: c.output.take()}
+	r := reply{source: c.source, content: c.output.Take()}
 	if !ended {
 		r.note = said("command %d is still running", c.id)
 		return r
@@ -148,34 +149,4 @@ func (s *server) report(c *command) reply {
 	}
 	r.failed, r.note = c.status != 0 || note.Len() > 0, note.String()+said("exit status %d", c.status)
 	return r
-}
-
-// An output keeps the start and the end of what has been written and not yet taken.
-type output struct {
-	mu         sync.Mutex
-	head, tail []byte
-	dropped    int
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	room := min(len(p), maxContent/2-len(o.head))
-	o.head, o.tail = append(o.head, p[:room]...), append(o.tail, p[room:]...)
-	if extra := len(o.tail) - maxContent/2; extra > 0 {
-		o.tail, o.dropped = o.tail[extra:], o.dropped+extra
-	}
-	return len(p), nil
-}
-
-func (o *output) take() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	gap := ""
-	if o.dropped > 0 {
-		gap = fmt.Sprintf("\n[%d bytes left out]\n", o.dropped)
-	}
-	text := string(o.head) + gap + string(o.tail)
-	o.head, o.tail, o.dropped = nil, nil, 0
-	return text
 }

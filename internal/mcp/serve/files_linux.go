@@ -10,11 +10,11 @@ import (
 
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/mcp/clitool"
 	"linde.example/linde/internal/workspace"
 )
 
-// maxContent is the most that one reply holds. Hosts cut a longer one, or refuse it.
-const maxContent = 64 << 10
+const maxContent = clitool.MaxContent
 
 var errBinary = errors.New("it is not text")
 

@@ -64,7 +64,7 @@ func (s *server) runProgram(ctx context.Context, call clitool.Call) (reply, erro
 	if !s.broker.Has(call.Argv[0]) {
 		return s.runToEnd(ctx, call.Argv[0], task.Job{Argv: call.Argv, Dir: root, Effect: max(gravest.Effect, action.Write), Tool: tool})
 	}
-	var out output
+	var out clitool.Output
 	status, err := s.broker.Run(ctx, broker.Call{Argv: call.Argv, Dir: root, Stdout: &out, Tool: tool})
-	return reply{source: call.Argv[0], content: out.take(), note: said("exit status %d", status), failed: status != 0}, err
+	return reply{source: call.Argv[0], content: out.Take(), note: said("exit status %d", status), failed: status != 0}, err
 }
