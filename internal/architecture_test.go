@@ -45,6 +45,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		{"internal/sandbox", deciders, "the sandbox takes a spec"},
 		{"internal/egress", deciders, "egress takes a callback"},
 		{"internal/toolcall", append([]string{"receipt", "sandbox", "egress", "catalog/builtin"}, deciders...), "it and host also serve other programs' hooks"},
+		{"cobraguard", append([]string{"sandbox", "egress", "secret", "receipt", "catalog/builtin", "learn", "hook", "testkit"}, deciders...), "it is linked into other people's programs"},
 		{"cmd/linde", []string{"testkit"}, "test code does not ship"},
 	} {
 		for _, got := range dependencies(t, rule.pkg) {

@@ -48,6 +48,8 @@ type Call struct {
 	Server    string // "" if the host does not tell it from Tool, which then starts with it
 	Arguments []Argument
 
+	Bypass bool // the host says that it asks nobody; not every host tells
+
 	After   bool // the call has ended
 	Failed  bool
 	Unknown bool // the host does not say whether it failed
@@ -118,6 +120,7 @@ func (h *Host) Parse(payload []byte) (Call, error) {
 		c.Kind = Probe
 		return c, nil
 	}
+	c.Bypass = envelope.raw("permission_mode") == `"bypassPermissions"`
 	if c.ID == "" {
 		sum := sha256.Sum256([]byte(c.Tool + "\x00" + envelope.raw(names[3])))
 		c.ID = hex.EncodeToString(sum[:])

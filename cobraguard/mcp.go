@@ -1,0 +1,149 @@
+package cobraguard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/catalog"
+	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/mcp/clitool"
+)
+
+// outputGrace is how long a command's children may keep its streams open.
+const outputGrace = 2 * time.Second
+
+func newMCPStart() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "start",
+		Short: "Serve MCP on stdin and stdout",
+		Long: `Offer each command as an MCP tool. An irreversible call is always refused.
+Global flags that are given here hold for every call, and no call can change them.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cmd.SilenceUsage = true
+			binary, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			s := &server{root: cmd.Root(), binary: binary, pinned: running(cmd, nil).Flags}
+			display.Program = s.root.Name()
+			delete(s.pinned, yesFlag)
+			served := mcp.NewServer(&mcp.Implementation{Name: s.root.Name(), Version: cmp.Or(s.root.Version, "(devel)")},
+				&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
+			clitool.Offer(served, s.run, s.programs()...)
+			return served.Run(cmd.Context(), &mcp.StdioTransport{})
+		},
+	}
+	// An agent that starts it from a shell can call any tool.
+	SetEffect(cmd, Remote)
+	return cmd
+}
+
+// A server runs each call in a process of its own, as cobra keeps flags in the tree.
+type server struct {
+	binary string
+	pinned map[string][]string // the flags of "mcp start"
+
+	mu   sync.Mutex
+	root *cobra.Command
+}
+
+// programs gives each command a chain of its own, so that it has exactly the flags that it takes.
+func (s *server) programs() (programs []clitool.Program) {
+	walk(s.root, func(cmd *cobra.Command) {
+		withheld := func(at *cobra.Command) bool { return at.Hidden || at.Deprecated != "" }
+		if !cmd.Runnable() || isOwn(cmd) || isCobras(cmd) || slices.ContainsFunc(pathTo(cmd), withheld) {
+			return
+		}
+		c := describe(cmd, outsideOutcome)
+		if _, operands, ok := strings.Cut(cmd.Use, " "); ok {
+			c.About = strings.TrimSpace(c.About + " (args: " + operands + ")")
+		}
+		for _, flag := range flagsOf(cmd) {
+			if s.offers(cmd, flag) {
+				addFlag(c, flag, isPersistent(cmd, flag))
+			}
+		}
+		// Only a stated write is known to stay on this machine.
+		if insideOutcome(cmd).Effect != action.Write {
+			c.Traits |= catalog.Remote
+		}
+		cmd.VisitParents(func(parent *cobra.Command) {
+			c = &catalog.Command{Name: parent.Name(), Commands: []*catalog.Command{c}}
+		})
+		programs = append(programs, clitool.Program{Command: c, Dashes: !cmd.DisableFlagParsing || cmd.HasSubCommands()})
+	})
+	return programs
+}
+
+func (s *server) offers(cmd *cobra.Command, flag *pflag.Flag) bool {
+	_, pinned := s.pinned[flag.Name]
+	return !flag.Hidden && !pinned && !cmd.DisableFlagParsing && flag.Name != yesFlag && (flag.Name != dryRunFlag || honoursDryRun(cmd))
+}
+
+// judge returns the arguments to run a call with, if it may run.
+func (s *server) judge(call clitool.Call) ([]string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	cmd, _, _ := s.root.Find(call.Argv[1:])
+	args := slices.Insert(slices.Clone(call.Argv[1:]), len(pathTo(cmd))-1, s.pinnedFor(cmd)...)
+	a := foresee(s.root, args).action()
+	// Nobody can be asked here, and an opaque call may be irreversible.
+	if a.Effect <= action.Opaque {
+		a.Effect = action.Irreversible
+		return nil, refusal(a)
+	}
+	return args, call.Admits(a.Effect)
+}
+
+func (s *server) pinnedFor(cmd *cobra.Command) (args []string) {
+	for _, flag := range flagsOf(cmd) {
+		if !isPersistent(cmd, flag) {
+			continue
+		}
+		for _, value := range s.pinned[flag.Name] {
+			switch kind := flag.Value.Type(); {
+			case kind == "stringSlice":
+				value = `"` + strings.ReplaceAll(value, `"`, `""`) + `"`
+			case strings.HasPrefix(kind, "stringTo"):
+				value = strings.TrimSuffix(strings.TrimPrefix(value, "["), "]")
+			}
+			args = append(args, "--"+flag.Name+"="+value)
+		}
+	}
+	return args
+}
+
+func (s *server) run(ctx context.Context, call clitool.Call) (*mcp.CallToolResult, error) {
+	args, err := s.judge(call)
+	if err != nil {
+		return nil, err
+	}
+	var stdout, stderr clitool.Output
+	process := exec.CommandContext(ctx, s.binary, args...)
+	process.Args[0], process.Stdout, process.Stderr, process.WaitDelay = os.Args[0], &stdout, &stderr, outputGrace
+	if err = process.Run(); errors.Is(err, exec.ErrWaitDelay) {
+		err = nil
+	}
+	result := &mcp.CallToolResult{IsError: err != nil, Content: []mcp.Content{&mcp.TextContent{Text: stdout.Take()}}}
+	if err != nil {
+		fmt.Fprintln(&stderr, err)
+	}
+	if text := stderr.Take(); text != "" {
+		result.Content = append(result.Content, &mcp.TextContent{Text: text})
+	}
+	return result, nil
+}
