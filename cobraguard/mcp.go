@@ -3,6 +3,7 @@ package cobraguard
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -138,7 +139,12 @@ func (s *server) run(ctx context.Context, call clitool.Call) (*mcp.CallToolResul
 	if err = process.Run(); errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
 	}
-	result := &mcp.CallToolResult{IsError: err != nil, Content: []mcp.Content{&mcp.TextContent{Text: stdout.Take()}}}
+	output := stdout.Take()
+	result := &mcp.CallToolResult{IsError: err != nil, Content: []mcp.Content{&mcp.TextContent{Text: output}}}
+	// Gemini CLI takes any JSON text for the structured result, then rejects it unless it is an object.
+	if json.Valid([]byte(output)) && !strings.HasPrefix(strings.TrimSpace(output), "{") {
+		result.StructuredContent = json.RawMessage(`{"output":` + output + "}")
+	}
 	if err != nil {
 		fmt.Fprintln(&stderr, err)
 	}

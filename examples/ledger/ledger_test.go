@@ -195,7 +195,8 @@ func TestMCP(t *testing.T) {
 	o.expect()
 	testkit.Contains(t, client.Call("ledger_invoices_create", `{"contact":1,"cents":5}`), "draft")
 	testkit.Contains(t, client.Call("ledger_invoices_get", `{"args":["99"]}`), `"isError":true`, "no such record")
-	o.expect("POST /invoices 7", "GET /invoices/99 7")
+	testkit.Contains(t, client.Call("ledger_bills_list", `{}`), `"structuredContent":{"output":[{"id":1`)
+	o.expect("POST /invoices 7", "GET /invoices/99 7", "GET /bills 7")
 }
 
 func TestLindeLearnsTheStatedEffects(t *testing.T) {
