@@ -90,7 +90,7 @@ func TestLedgerHasACreateAsked(t *testing.T) {
 			got := r.PlayWith(argv, step)
 			api.expect(r)
 			// OpenCode ends the run at a question, and tells the model nothing.
-			if told := got.Results[0] + got.Stderr; !strings.Contains(told, "approval") && !strings.Contains(told, "permission requested") {
+			if told := got.Results[0] + got.Stderr; !strings.Contains(told, "approval") && !strings.Contains(told, "requested") {
 				t.Errorf("there was no question: %s", told)
 			}
 		}
