@@ -278,3 +278,19 @@ func TestHookNeedsNoGrantForScratchAndNotes(t *testing.T) {
 	expectHook(m, "allow", "claude-code", shellPayload("claude-code", "rm "+memory))
 	expectHook(m, "deny", "claude-code", shellPayload("claude-code", "rm ~/.claude/CLAUDE.md"))
 }
+
+func TestHookDeniesACommandToADeniedHost(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	expectHook(m, "allow", "codex", shellPayload("codex", "curl https://bad.example/a"))
+	m.SetPolicy("[network]\ndeny = ['bad.example']\nallow = ['docs.example']\notherwise = 'deny'")
+	for command, want := range map[string]string{
+		"curl https://bad.example/a": "deny", "wget -qO- http://BAD.example:8080": "deny", "curl other.example": "deny",
+		"curl https://docs.example": "allow", "curl localhost:3000": "allow", "curl http://127.0.0.1:3000": "allow", "echo https://bad.example": "allow",
+	} {
+		expectHook(m, want, "codex", shellPayload("codex", command))
+		if got := m.Linde("check", command).Stdout; !strings.HasPrefix(got, want) {
+			t.Errorf("check %q: %s, want %s", command, got, want)
+		}
+	}
+}

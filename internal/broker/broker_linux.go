@@ -136,8 +136,8 @@ func (j *job) actions(ctx context.Context) ([]action.Action, error) {
 		}
 	}
 	own := &actions[0]
-	if j.Call.Tool != "" {
-		own.Kind, own.Target = action.CallTool, j.Call.Tool
+	if j.Tool != "" {
+		own.Kind, own.Target = action.CallTool, j.Tool
 	}
 	own.Resolved = cmp.Or(own.Resolved, j.tool.Key())
 	if !result.Listed && own.Effect > action.Remote {

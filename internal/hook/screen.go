@@ -10,6 +10,7 @@ import (
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/catalog"
 	"linde.example/linde/internal/egress"
+	"linde.example/linde/internal/hostname"
 	"linde.example/linde/internal/mediator"
 	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/policy"
@@ -29,6 +30,9 @@ func refusals(s *session.Session, t toolcall.Translator, parts []shell.Part) []s
 			p.Action.Why, p.Action.Settled = "is for the operator to run", toolcall.Denial(toolcall.TamperRule, "run it yourself in a terminal")
 			refused = append(refused, p)
 		}
+		if a, denied := deniedHost(s, p); denied && !t.Only {
+			refused = append(refused, shell.Part{Action: a, Source: p.Source})
+		}
 		if len(p.Files) == 0 || !t.Only && mediator.Check(s.Policy, p.Action).Verdict == action.Deny {
 			continue
 		}
@@ -40,6 +44,25 @@ func refusals(s *session.Session, t toolcall.Translator, parts []shell.Part) []s
 		}
 	}
 	return refused
+}
+
+// deniedHost finds a destination that a command spells out, and that policy denies.
+// A server on loopback is the user's own.
+func deniedHost(s *session.Session, p shell.Part) (action.Action, bool) {
+	for _, host := range p.Action.Hosts {
+		pattern, err := hostname.ParsePattern(host)
+		if err != nil {
+			continue
+		}
+		a := action.Action{Kind: action.Connect, Effect: action.Read}
+		a.Target, a.Port = pattern.Sample()
+		addr, _ := netip.ParseAddr(a.Target)
+		spelled := slices.ContainsFunc(p.Action.Command.Argv, func(arg string) bool { return strings.Contains(strings.ToLower(arg), a.Target) })
+		if spelled && a.Target != "localhost" && !addr.IsLoopback() && mediator.Check(s.Policy, a).Verdict == action.Deny {
+			return a, true
+		}
+	}
+	return action.Action{}, false
 }
 
 // deniedFile judges what a command would do to a file, through patterns and
