@@ -92,8 +92,10 @@ func (s *Sandbox) serveCalls(fd int) {
 
 func (s *Sandbox) dispatch(c *Call) {
 	switch {
+	case s.host != nil && s.answerShared(c):
+		return
 	case c.number == unix.SYS_CONNECT && s.spec.OnConnect != nil:
-		if to, ok := c.destination(); ok && (s.host == nil || to.Port() != resolverPort) {
+		if to, ok := c.destination(); ok {
 			s.spec.OnConnect(&Connect{Call: c, To: to})
 			return
 		}
@@ -109,8 +111,6 @@ func (s *Sandbox) dispatch(c *Call) {
 		} else {
 			s.spec.OnExec(exec)
 		}
-		return
-	case s.host != nil && s.answerShared(c):
 		return
 	}
 	c.Continue()

@@ -50,6 +50,10 @@ func sharedCalls(calls filter, version int) filter {
 		when(unix.BPF_JEQ, unix.SYS_SENDTO, withFlag(3, unix.MSG_FASTOPEN, refuse(unix.EOPNOTSUPP))).
 		when(unix.BPF_JEQ, unix.SYS_SENDMSG, withFlag(2, unix.MSG_FASTOPEN, refuse(unix.EOPNOTSUPP))).
 		when(unix.BPF_JEQ, unix.SYS_SENDMMSG, withFlag(3, unix.MSG_FASTOPEN, refuse(unix.EOPNOTSUPP))).
+		// The calls of musl's resolver, in the form that it makes them.
+		on(notify, unix.SYS_BIND).
+		when(unix.BPF_JEQ, unix.SYS_RECVMSG, argument(2).on(notify, 0).give(allow)).
+		when(unix.BPF_JEQ, unix.SYS_RECVFROM, argument(4).on(allow, 0).give(notify)).
 		// glibc's resolver gives up unless its socket takes this option.
 		when(unix.BPF_JEQ, unix.SYS_SETSOCKOPT, argument(1).when(unix.BPF_JEQ, unix.SOL_IP, argument(2).on(fail, unix.IP_RECVERR).give(allow)).give(allow)).
 		// A file's mode, times, owner and attributes.

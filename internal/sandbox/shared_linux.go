@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -17,13 +18,14 @@ import (
 // host's own files, processes and sockets. Nothing can be mounted, so what a
 // Spec puts in HOME and in Runtime goes to real folders, and is named there.
 type sharedHost struct {
-	version  int
-	scratch  string // holds TMPDIR and Runtime, and goes with the sandbox
-	home     Mount
-	binds    []Mount
-	writable []string
-	sockets  ownSockets
-	lent     *lentSockets // nil where descriptors can be taken
+	version   int
+	scratch   string // holds TMPDIR and Runtime, and goes with the sandbox
+	home      Mount
+	binds     []Mount
+	writable  []string
+	resolvers sync.Map // the names of the sockets that giveResolver has given
+	sockets   ownSockets
+	lent      *lentSockets // nil where descriptors can be taken
 }
 
 // hostFiles stand in for the ones that a mount namespace would be given. The

@@ -98,18 +98,14 @@ func domainOf(fd int) int {
 
 // connect carries out a connect as a network namespace would: it reaches only the sandbox's own listeners.
 func (h *sharedHost) connect(c *Call) error {
-	to, toIP := c.destination()
 	fd, err := c.Descriptor(c.Argument(0))
-	if errors.Is(err, unix.EISCONN) && to.Port() == resolverPort {
-		return nil // a socket from giveResolver, of which no copy is kept
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	defer unix.Close(fd)
+	to, toIP := c.destination()
 	domain := domainOf(fd)
 	switch {
-	case domain == unix.AF_UNIX && toIP && to.Port() == resolverPort:
-		return nil // see giveResolver
 	case domain == unix.AF_UNIX && !toIP:
 		return h.connectUnix(c, fd)
 	case domain != unix.AF_INET && domain != unix.AF_INET6 || !toIP:
@@ -159,34 +155,4 @@ func (h *sharedHost) connectUnix(c *Call, fd int) error {
 		}
 		return connectTo(fd, &unix.SockaddrUnix{Name: handle})
 	})
-}
-
-const (
-	resolverPort = 53
-	maxDatagram  = 1500
-)
-
-// giveResolver answers a request for a UDP socket with a Unix one, on which
-// each message is taken for a DNS query, wherever it is addressed.
-func (s *Sandbox) giveResolver(c *Call) {
-	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
-	if err != nil {
-		c.finish(err)
-		return
-	}
-	defer unix.Close(ends[1])
-	c.give(ends[1])
-	go func() {
-		ours := os.NewFile(uintptr(ends[0]), "resolver")
-		defer ours.Close()
-		for query := make([]byte, maxDatagram); s.spec.OnQuery != nil; {
-			n, err := ours.Read(query)
-			if err != nil {
-				return
-			}
-			if reply := s.spec.OnQuery(query[:n]); reply != nil {
-				_, _ = ours.Write(reply)
-			}
-		}
-	}()
 }

@@ -7,6 +7,7 @@ import (
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/policy"
 	"linde.example/linde/internal/sandbox"
+	"linde.example/linde/internal/trust"
 )
 
 // likelyBackend is the guess on which the sandbox is begun, before policy is read.
@@ -34,6 +35,15 @@ func (t *task) chooseBackend() error {
 	}
 	if len(effective.Tools) > 0 {
 		return action.WithHint(errors.New("the landlock sandbox cannot broker tools"), "remove [tools] from your policy, or use the default sandbox")
+	}
+	// An agent's pins are files mounted in /etc. OpenCode has even its model there.
+	switch {
+	case t.agent == nil:
+	case t.agent.Host.Name == "opencode":
+		return action.WithHint(errors.New("the landlock sandbox cannot give OpenCode its settings"), "use the default sandbox")
+	case t.session.Trust() != trust.Trusted:
+		return action.WithHint(fmt.Errorf("the landlock sandbox cannot keep a repository's config from %s", t.agent.Host.Title),
+			"read `linde scan` and then run `linde trust`, or use the default sandbox")
 	}
 	return nil
 }
