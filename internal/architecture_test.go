@@ -28,6 +28,17 @@ func dependencies(t *testing.T, pkg string) (ours []string) {
 	return ours
 }
 
+// Go initializes a package as soon as its imports are, so these two start early only without them.
+func TestEarlyPackagesStayLight(t *testing.T) {
+	for pkg, banned := range map[string]string{"internal/sandbox/spawn": "unicode", "internal/sandbox": "net"} {
+		list := exec.Command("go", "list", "-deps", module+pkg)
+		list.Env = append(os.Environ(), "GOOS=linux")
+		if out, err := list.Output(); err != nil || slices.Contains(strings.Fields(string(out)), banned) {
+			t.Errorf("%s needs %s (%v)", pkg, banned, err)
+		}
+	}
+}
+
 func TestImportsPointOneWay(t *testing.T) {
 	if got := dependencies(t, "internal/action"); len(got) > 0 {
 		t.Errorf("action is the shared vocabulary, but imports %v", got)

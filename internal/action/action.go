@@ -4,7 +4,6 @@
 package action
 
 import (
-	"net"
 	"strconv"
 	"strings"
 )
@@ -106,7 +105,11 @@ func (a Action) String() string {
 	case a.Kind == Request:
 		return a.Method + " " + a.Target + a.Path
 	case a.Kind == Connect:
-		return net.JoinHostPort(a.Target, strconv.Itoa(int(a.Port)))
+		// Not net.JoinHostPort: a sandbox's PID 1 waits for all that this package imports.
+		if strings.Contains(a.Target, ":") {
+			return "[" + a.Target + "]:" + strconv.Itoa(int(a.Port))
+		}
+		return a.Target + ":" + strconv.Itoa(int(a.Port))
 	case a.Kind != CallTool && len(a.Command.Words) > 0:
 		return a.Command.String()
 	default:

@@ -60,9 +60,14 @@ func (b *Broker) AddStubs(v *view.View) (bool, error) {
 // Serve answers the stubs of a built sandbox until ctx ends. After that, wait
 // returns when every call has ended and has its receipt.
 func (b *Broker) Serve(ctx context.Context, box *sandbox.Sandbox) (wait func(), err error) {
-	listener, err := box.Listen(socketName)
+	file, err := box.Listen(socketName)
 	if err != nil {
 		return nil, fmt.Errorf("cannot listen for brokered calls: %w", err)
+	}
+	defer file.Close()
+	listener, err := net.FileListener(file)
+	if err != nil {
+		return nil, err
 	}
 	context.AfterFunc(ctx, func() { listener.Close() })
 	var calls sync.WaitGroup

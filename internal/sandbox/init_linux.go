@@ -10,16 +10,16 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"linde.example/linde/internal/sandbox/spawn"
 )
 
 const (
-	initName   = "linde-init"
-	reaperName = "linde-reaper"
-	hostname   = "linde"
+	hostname = "linde"
 
 	// PID 1's sockets to the supervisor.
-	requestWire wire = 3
-	eventWire   wire = 4
+	requestWire wire = spawn.Requests
+	eventWire   wire = spawn.Events
 )
 
 // PID 1 starts here rather than in main, so that it does not wait for the
@@ -27,9 +27,9 @@ const (
 func init() {
 	switch {
 	case len(os.Args) != 1:
-	case os.Args[0] == initName && os.Getpid() == 1:
+	case os.Args[0] == spawn.Init && os.Getpid() == 1:
 		runInit(startInNamespaces)
-	case os.Args[0] == reaperName:
+	case os.Args[0] == spawn.Reaper:
 		runInit(startBesideHost)
 	}
 }

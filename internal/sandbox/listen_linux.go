@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"errors"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,21 +9,21 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Listen serves an abstract Unix socket that only this sandbox can reach.
-func (s *Sandbox) Listen(name string) (net.Listener, error) {
+// Listen opens an abstract Unix socket that only this sandbox can reach. It returns
+// a file, since importing net would make PID 1 wait for many more packages to initialize.
+func (s *Sandbox) Listen(name string) (*os.File, error) {
 	fd, err := s.Socket(unix.AF_UNIX, unix.SOCK_STREAM)
 	if err != nil {
 		return nil, err
 	}
-	file := os.NewFile(uintptr(fd), name)
-	defer file.Close()
 	if s.host != nil {
 		name = s.host.serviceSocket(name)
 	}
 	if err := errors.Join(unix.Bind(fd, &unix.SockaddrUnix{Name: name}), unix.Listen(fd, unix.SOMAXCONN)); err != nil {
+		closeAll(fd)
 		return nil, err
 	}
-	return net.FileListener(file)
+	return os.NewFile(uintptr(fd), name), nil
 }
 
 // serviceSocket is where a Landlock sandbox's connect to one of the supervisor's

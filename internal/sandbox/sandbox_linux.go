@@ -9,9 +9,9 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
-)
 
-const namespaces = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWNET
+	"linde.example/linde/internal/sandbox/spawn"
+)
 
 // A Spec says what to run, and all that it may reach.
 type Spec struct {
@@ -47,7 +47,7 @@ type Sandbox struct {
 	backend  Backend
 	host     *sharedHost // of a Landlock sandbox
 	who      identity
-	spawned  chan error
+	spawned  chan spawn.Process
 	pid      int
 	initPID  int // pid, for the goroutine that answers calls, which can outlast it
 	events   wire
@@ -74,8 +74,8 @@ func (e *NotRunError) Error() string { return fmt.Sprintf("%s: %v", e.Program, e
 // New begins to make namespaces, which takes long enough to be worth doing
 // while the caller works out the Spec. That may still name another backend.
 func New(likely Backend) *Sandbox {
-	s := &Sandbox{backend: likely, spawned: make(chan error, 1)}
-	go func() { s.spawned <- s.spawn() }()
+	s := &Sandbox{}
+	s.begin(likely)
 	return s
 }
 
@@ -93,48 +93,31 @@ func Start(spec Spec) (*Sandbox, error) {
 	return s, nil
 }
 
+func (s *Sandbox) begin(backend Backend) {
+	name := spawn.Init
+	if s.backend = backend; backend == Landlock {
+		name = spawn.Reaper
+	}
+	s.spawned = spawn.Begin(name)
+}
+
+// spawn waits for the first process, and begins one if none is under way.
 func (s *Sandbox) spawn() error {
-	requests, theirRequests, err := newWires()
-	if err != nil {
-		return err
+	if s.spawned == nil {
+		s.begin(s.backend)
 	}
-	defer closeAll(int(theirRequests))
-	events, theirEvents, err := newWires()
-	if err != nil {
-		closeAll(int(requests))
-		return err
+	first := <-s.spawned
+	s.spawned, s.pid, s.requests, s.events = nil, first.PID, wire(first.Requests), wire(first.Events)
+	if first.Err != nil {
+		return fmt.Errorf("cannot make a user namespace: %w", first.Err)
 	}
-	defer closeAll(int(theirEvents))
-	const none = ^uintptr(0)
-	name, attributes := reaperName, &syscall.SysProcAttr{Setsid: true}
-	if s.backend == Namespaces {
-		name = initName
-		// Go copies the address space for a user namespace, in case it has id maps to write first.
-		attributes.Cloneflags = namespaces | unix.CLONE_VM | unix.CLONE_VFORK
-		// Ambient, to outlast the exec: the id maps are written only later.
-		attributes.AmbientCaps = []uintptr{
-			unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP,
-			unix.CAP_SETUID, unix.CAP_SETGID, unix.CAP_DAC_OVERRIDE, unix.CAP_KILL,
-		}
-	}
-	pid, err := syscall.ForkExec("/proc/self/exe", []string{name}, &syscall.ProcAttr{
-		Env:   []string{"GOMAXPROCS=2"},
-		Files: []uintptr{none, none, 2, requestWire: uintptr(theirRequests), eventWire: uintptr(theirEvents)},
-		Sys:   attributes,
-	})
-	if err != nil {
-		closeAll(int(requests), int(events))
-		return fmt.Errorf("cannot make a user namespace: %w", err)
-	}
-	s.pid, s.requests, s.events = pid, requests, events
 	return nil
 }
 
 // Build makes the file system and applies the limits. Nothing of the Spec's runs yet.
 func (s *Sandbox) Build(spec Spec) error {
 	s.spec = spec
-	err := <-s.spawned
-	close(s.spawned)
+	err := s.spawn()
 	if Inside() {
 		return errNested
 	}
@@ -317,7 +300,9 @@ func (s *Sandbox) Socket(domain, kind int) (int, error) {
 
 // Close ends the sandbox if it still runs, and frees what it held.
 func (s *Sandbox) Close() {
-	<-s.spawned
+	if s.spawned != nil {
+		_ = s.spawn()
+	}
 	// Either also wakes a request that is under way. A reaper must live to end its family.
 	if s.pid != 0 && s.backend == Landlock {
 		_ = unix.Shutdown(int(s.requests), unix.SHUT_RDWR)

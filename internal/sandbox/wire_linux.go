@@ -90,11 +90,6 @@ func (m *message) mount() Mount {
 // A wire is one end of a blocking stream socket.
 type wire int
 
-func newWires() (ours, theirs wire, err error) {
-	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	return wire(fds[0]), wire(fds[1]), err
-}
-
 func (w wire) send(m *message) error {
 	var rights []byte
 	if len(m.fds) > 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,9 +28,14 @@ func (t *task) serveHook() error {
 	}
 	t.view.Mounts = append(t.view.Mounts, sandbox.Mount{Kind: sandbox.Bind, Target: agent.Binary, Source: self})
 	t.whenBuilt = append(t.whenBuilt, func() error {
-		listener, err := t.box.Listen(hook.TaskSocket)
+		file, err := t.box.Listen(hook.TaskSocket)
 		if err != nil {
 			return fmt.Errorf("cannot listen for the agent's hook: %w", err)
+		}
+		defer file.Close()
+		listener, err := net.FileListener(file)
+		if err != nil {
+			return err
 		}
 		t.whenEnded = append(t.whenEnded, func() { listener.Close() })
 		translator := sync.OnceValue(t.translator)
