@@ -18,10 +18,10 @@ var systemPaths = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", 
 // need in order to run is shown: these names, and names with these prefixes.
 var (
 	etcNames = []string{
-		"alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "timezone", "os-release", "debian_version",
-		"services", "protocols", "mime.types", "shells", "inputrc", "terminfo", "fonts", "manpath.config", "groff",
+		"alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "os-release", "debian_version",
+		"services", "protocols", "mime.types", "inputrc", "terminfo", "fonts", "manpath.config", "groff",
 		"bash.bashrc", "bashrc", "zsh", "vim", "vimrc", "nanorc", "ca-certificates", "crypto-policies",
-		"perl", "php", "R", "mono", "texmf", "xml", "chromium.d", "postgresql-common", "clang",
+		"php", "R", "mono", "texmf", "chromium.d", "clang",
 	}
 	etcPrefixes = []string{"java", "python", "ld-musl-", "ImageMagick"}
 	etcDeeper   = []string{
