@@ -54,13 +54,12 @@ func originOf(path string, n node) origin {
 // one that the task started with, or nil if that is lost.
 func (s *Stage) settle(index *workspace.Index) ([]entry, error) {
 	entries, err := s.scan()
-	if err == nil && len(entries) > 0 {
-		entries, err = s.addOrigins(entries, index)
+	if s.record.Running = false; err != nil || len(entries) == 0 {
+		return nil, err // to find an empty stage empty again costs less than to save that
 	}
-	if err != nil {
+	if entries, err = s.addOrigins(entries, index); err != nil {
 		return nil, err
 	}
-	s.record.Running = false
 	return entries, s.save()
 }
 

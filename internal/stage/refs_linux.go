@@ -119,10 +119,11 @@ func (s *Stage) readSides() (all sides, err error) {
 	}
 	all.base = refs{}
 	var packed refs
+	touched := exists(s.upper(common))
 	for _, was := range s.record.Refs {
 		name := string(was.Name)
 		all.base[name] = was
-		switch hidden := was.Loose && s.hides(common+"/"+name); {
+		switch hidden := touched && was.Loose && s.hides(common+"/"+name); {
 		case all.staged[name].Loose:
 		case !hidden && (was.Loose || !all.repacked):
 			all.staged[name] = was // no task has touched it

@@ -132,6 +132,9 @@ func (s *Stage) Begin() (layers []Layer, err error) {
 	if err := s.followRefs(); err != nil {
 		return nil, err
 	}
+	if !exists(s.dir + "/open/base.json") {
+		_ = os.Remove(s.dir + "/open/record.json") // ext4 writes a file out before it renames it over another
+	}
 	return layers, s.save()
 }
 
