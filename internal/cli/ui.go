@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/signal"
@@ -9,7 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/gate"
 	"linde.example/linde/internal/operator"
+	"linde.example/linde/internal/session"
 	"linde.example/linde/internal/web"
 )
 
@@ -35,6 +38,7 @@ address holds a secret token, good until this command ends: whoever has it can a
 			if options.Dir, err = os.Getwd(); err != nil {
 				return err
 			}
+			options.Gate = func(ctx context.Context) (*gate.Report, error) { return runGate(ctx, session.Options{}) }
 			server, err := web.Listen(options)
 			if err != nil {
 				return err

@@ -87,7 +87,9 @@ func (c *execCheck) bindCircumstances(r *request, input string) {
 		return
 	}
 	dir, _ := r.Dir()
-	changed := slices.DeleteFunc(slices.Clone(r.Environ()), func(entry string) bool { return slices.Contains(c.spec.Env, entry) || isBookkeeping(entry) })
+	changed := slices.DeleteFunc(slices.Clone(r.Environ()), func(entry string) bool {
+		return slices.Contains(c.spec.Env, entry) || slices.Contains(c.startEnv, entry) || isBookkeeping(entry)
+	})
 	slices.Sort(changed)
 	given := []action.Given{{Label: "folder", Text: dir}, {Label: "input", Text: input}, {Label: "variables", Text: approval.Spell(changed)}}
 	for i := range r.parts {

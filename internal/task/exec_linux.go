@@ -37,6 +37,7 @@ type execCheck struct {
 	analyzer shell.Analyzer
 	began    time.Time
 	launcher int                     // the process whose next exec still belongs to starting the command; -1 once it has started
+	startEnv []string                // the command's, where the sandbox makes it differ from the spec's
 	refused  atomic.Pointer[attempt] // the last one
 }
 
@@ -76,6 +77,9 @@ func (c *execCheck) onExec(e *sandbox.Exec) {
 	if last := c.refused.Load(); last != nil && last.pid == e.PID && last.path != e.Path && slices.Equal(last.argv, e.Argv) {
 		e.Fail(syscall.EPERM)
 		return
+	}
+	if c.launcher == 0 && c.spec.Backend == sandbox.Landlock {
+		c.startEnv = e.Environ()
 	}
 	r := &request{Exec: e, first: c.launcher == 0 || c.launcher == e.PID}
 	if r.first {

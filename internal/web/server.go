@@ -21,6 +21,7 @@ import (
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/approval"
 	"linde.example/linde/internal/egress"
+	"linde.example/linde/internal/gate"
 	"linde.example/linde/internal/history"
 	"linde.example/linde/internal/operator"
 )
@@ -35,6 +36,8 @@ type Options struct {
 	Dirs operator.Dirs
 	Dir  string // the absolute folder whose policy is shown
 	Port uint16 // 0 for any free one
+
+	Gate func(context.Context) (*gate.Report, error) // does what `linde gate` would in Dir
 }
 
 // A Server is the page, on a loopback port that no sandbox reaches.
@@ -69,6 +72,7 @@ func Listen(options Options) (*Server, error) {
 	s.routePolicy()
 	s.routeStage()
 	s.routeIntegrity()
+	s.routeGate()
 	return s, nil
 }
 

@@ -5,13 +5,14 @@
 import { follow, takeToken } from './api.js';
 import { fill, h, onChange } from './dom.js';
 import { count, empty, setHome, tag } from './parts.js';
+import gate from './views/gate.js';
 import integrity from './views/integrity.js';
 import policy from './views/policy.js';
 import requests from './views/requests.js';
 import stage from './views/stage.js';
 import tasks from './views/tasks.js';
 
-const views = [requests, tasks, policy, integrity, stage];
+const views = [requests, tasks, policy, integrity, stage, gate];
 
 const $ = selector => document.querySelector(selector);
 const main = $('main');
