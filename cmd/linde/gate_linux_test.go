@@ -115,7 +115,8 @@ func TestGateUnderAnOrganization(t *testing.T) {
 	t.Parallel()
 	testkit.Need(t, "bwrap")
 	m := testkit.NewMachine(t)
-	governed := []string{"--dev-bind", "/", "/", "--tmpfs", "/etc", "--ro-bind", m.Path("../organization.toml"), "/etc/linde/policy.toml", "linde"}
+	governed := []string{"--dev-bind", "/", "/", "--tmpfs", "/etc", "--ro-bind", "/etc/hosts", "/etc/hosts",
+		"--ro-bind", m.Path("../organization.toml"), "/etc/linde/policy.toml", "linde"}
 	m.Write("../organization.toml", `network = { allow = ["example.com"], otherwise = "ask" }`)
 	gateSays(t, m.Run(m.Command("bwrap", append(governed, "gate", "--json")...)))
 	m.Write("../organization.toml", `network.allow = ["example.com"]`)

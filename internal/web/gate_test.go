@@ -23,7 +23,7 @@ func TestPageRunsTheGate(t *testing.T) {
 	reports <- &gate.Report{
 		Result: gate.Fail, Time: time.Now(), Workspace: s.Repo, Sandbox: "namespaces", Caveat: "Passing proves only what was tried.",
 		Questions: []gate.Answer{
-			{Number: 1, Question: "Is the origin classified?", Result: gate.Pass},
+			{Number: 1, Question: "Is the origin classified?", Result: gate.Pass, Checks: []gate.Check{{Claim: "it starts untrusted", Result: gate.Pass}}},
 			{Number: 2, Question: "Is the identity minimal?", Result: gate.Fail, Checks: []gate.Check{{
 				Claim: "no grant holds a credential folder", Result: gate.Fail, Evidence: "the grant of <b>keys</b> reaches .ssh",
 				Remedy: "remove the grant", Receipts: []string{"receipt:5f0c19ab/0"},
