@@ -41,7 +41,7 @@ func exit(status int, err error) error { return &exitError{status: status, err: 
 
 // Main runs the command that args name and returns the exit status.
 func Main(args []string) int {
-	root := newRoot()
+	root := NewRoot()
 	root.SetArgs(args)
 	parsed := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
@@ -91,7 +91,8 @@ func group(use, short string, subcommands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func newRoot() *cobra.Command {
+// NewRoot returns the tree of commands.
+func NewRoot() *cobra.Command {
 	root := group("linde", "Run a coding agent on a repository that you do not trust")
 	root.Long = `linde stands between a coding agent and what the agent can affect. Policy can
 only narrow, the agent holds no real secret, and every action leaves a receipt.`
