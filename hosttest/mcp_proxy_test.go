@@ -94,7 +94,7 @@ func TestProxyServesNpmFilesystem(t *testing.T) {
 	testkit.Contains(t, client.Call("directory_tree", at(".", "")), "README.md")
 	testkit.Contains(t, client.Call("read_text_file", at(m.Home+"/diary", "")), "ENOENT")
 	client.Call("write_file", at("new.txt", `,"content":"written"`))
-	testkit.Contains(t, client.Call("edit_file", at("new.txt", `,"edits":[{"oldText":"written","newText":"edited"}]`)), "marked destructive")
+	testkit.Contains(t, client.Call("edit_file", at("new.txt", `,"edits":[{"oldText":"written","newText":"edited"}]`)), "needs approval")
 	testkit.Contains(t, m.Read("new.txt"), "written")
 }
 

@@ -116,7 +116,7 @@ func TestServeFileOperationsAreDistinct(t *testing.T) {
 	s.refuses("file_remove", `{"path":"src"}`, "not empty")
 	s.refuses("file_remove", `{"path":"data.sqlite"}`, "denied")
 	s.refuses("file_replace", `{"path":"data.sqlite","content":""}`, "denied")
-	s.refuses("file_remove", `{"path":"fifo","path":"README.md"}`, "repeat a key")
+	s.refuses("file_remove", `{"path":"fifo","path":"README.md"}`, "a key in it repeats")
 	s.refuses("file_remove", `{"path":"fifo","Path":"README.md"}`)
 	m.Sh(`test -x run.sh && test -f README.md && ! test -L link && test "$(cat ../shared data.sqlite hard)" = outsiderowsinside`)
 	testkit.Contains(t, m.Read("run.sh"), "echo c\r\necho d\r\n")
@@ -234,7 +234,7 @@ func TestServeEndsItsCommands(t *testing.T) {
 		client.Send(`{"jsonrpc":"2.0","id":"long","method":"tools/call","params":{"name":"shell_run","arguments":` + commandArgs("touch "+started+"; sleep 1000; : "+m.Root+"-job") + `}}`)
 		testkit.Eventually(t, "the command to start", func() bool { return m.Exists(started) })
 		testkit.Must(t, cmd.Process.Signal(signal))
-		if r := client.Close(); r.Status != 0 || r.Stderr != "" || anyProcessMentions(m.Root+"-job") {
+		if r := client.Leave(); r.Status != 0 || r.Stderr != "" || anyProcessMentions(m.Root+"-job") {
 			t.Errorf("signal %d: %+v", signal, r)
 		}
 	}

@@ -158,8 +158,9 @@ func (r *relay) actions(m message, t *tool) (actions []action.Action, err error)
 	call.Dir = r.session.Workspace.Root
 	// A name that says nothing leaves it to the annotations. Otherwise the gravest wins.
 	parts := toolcall.MCPOr(r.analyzer, call, action.Read)
-	if own := &parts[0].Action; t.claim.effect < own.Effect {
-		own.Effect, own.Why, own.Safer = t.claim.effect, t.claim.why, ""
+	own := &parts[0].Action
+	if claim := t.claim.beside(*own); claim.effect < own.Effect {
+		own.Effect, own.Why, own.Safer = claim.effect, claim.why, ""
 	} else if own.Effect == action.Read {
 		own.Why = ""
 	}

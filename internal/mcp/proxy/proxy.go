@@ -93,7 +93,7 @@ func (s stdio) send(m message) error { return write(s.Writer, m) }
 
 // awaitAnswers lets the server finish what a client asked before it stopped writing.
 func (r *relay) awaitAnswers() {
-	busy := func() bool {
+	awaitLastAnswers(func() bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		for _, e := range r.open {
@@ -102,7 +102,10 @@ func (r *relay) awaitAnswers() {
 			}
 		}
 		return false
-	}
+	})
+}
+
+func awaitLastAnswers(busy func() bool) {
 	for end := time.Now().Add(lastAnswers); busy() && time.Now().Before(end); {
 		time.Sleep(10 * time.Millisecond)
 	}

@@ -90,7 +90,7 @@ func (r *relay) readClient(from io.Reader) {
 	for lines := (lineReader{from: from}); ; {
 		line, err := lines.next()
 		if errors.Is(err, errOversized) {
-			r.refuseClient(salvage(line), codeRequest, err)
+			r.toClient(refusalOf(salvage(line), err))
 		} else if err != nil {
 			break
 		} else if len(trim(line)) > 0 {
@@ -101,20 +101,25 @@ func (r *relay) readClient(from io.Reader) {
 	r.deliberating.Wait()
 }
 
-func (r *relay) fromClient(line []byte) {
+// decodeFromClient is decode, and checks every depth.
+func decodeFromClient(line []byte) (message, error) {
 	m, err := decode(bytes.TrimPrefix(line, []byte("\ufeff")))
-	if err == nil && !valid(m.raw) {
-		err = errors.New("it is not valid JSON, or a key in it repeats")
-	}
 	switch {
-	case errors.Is(err, errSyntax):
-		r.refuseClient(m, codeParse, err)
 	case err != nil:
-		r.refuseClient(m, codeRequest, err)
+	case !valid(m.raw):
+		err = errors.New("it is not valid JSON, or a key in it repeats")
+	case !m.isRequest() && (m.method == methodCall || m.method == methodUpdate):
+		err = errors.New("it has no id")
+	}
+	return m, err
+}
+
+func (r *relay) fromClient(line []byte) {
+	switch m, err := decodeFromClient(line); {
+	case err != nil:
+		r.toClient(refusalOf(m, err))
 	case m.isRequest():
 		r.request(m)
-	case m.method == methodCall || m.method == methodUpdate:
-		r.refuseClient(m, codeRequest, errors.New("it has no id"))
 	case m.method == methodCancelled:
 		r.cancelled(m)
 	case m.method != "" || !r.askClient.answered(m):
@@ -122,11 +127,16 @@ func (r *relay) fromClient(line []byte) {
 	}
 }
 
-func (r *relay) refuseClient(m message, code int, err error) {
+// refusalOf answers a message of the client's that goes no further.
+func refusalOf(m message, err error) message {
+	code := codeRequest
+	if errors.Is(err, errSyntax) {
+		code = codeParse
+	}
 	if m.method == "" {
 		m.id = value{} // a response's id is the server's, and may equal one of the client's
 	}
-	r.toClient(newError(m.id, code, fmt.Errorf("refused a message: %w", err)))
+	return newError(m.id, code, fmt.Errorf("refused a message: %w", err))
 }
 
 func (r *relay) request(m message) {
@@ -149,7 +159,7 @@ func (r *relay) request(m message) {
 	r.mu.Unlock()
 	switch {
 	case err != nil:
-		r.refuseClient(m, codeRequest, err)
+		r.toClient(refusalOf(m, err))
 	case m.method == methodCall || m.method == methodUpdate:
 		r.mediate(e, m)
 	default:

@@ -51,6 +51,16 @@ func claimOf(definition value) claim {
 	return claim{action.Remote, "is not marked read-only or local by its server"}
 }
 
+// beside reads a claim in the light of what the catalog or the name says. In MCP
+// any update that does more than add is "destructive", so on a tool that is
+// known to write, the mark tells of no loss that cannot be undone.
+func (c claim) beside(named action.Action) claim {
+	if c.effect == action.Irreversible && !named.Raised && (named.Effect == action.Write || named.Effect == action.Remote) {
+		c.effect = action.Remote
+	}
+	return c
+}
+
 // A toolbox holds a server's tools as it offers them now, and as they were pinned.
 type toolbox struct {
 	mu      sync.Mutex

@@ -13,11 +13,13 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sys/unix"
 
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/broker"
 	"linde.example/linde/internal/instruction"
 	"linde.example/linde/internal/mcp/clitool"
+	"linde.example/linde/internal/mcp/proxy"
 	"linde.example/linde/internal/mediator"
 	"linde.example/linde/internal/receipt"
 	"linde.example/linde/internal/session"
@@ -83,13 +85,21 @@ func Run(options Options) (status int, err error) {
 	if err := s.offer(options.Version, programs); err != nil {
 		return task.StatusCannotStart, err
 	}
-	switch err := s.sdk.Run(ctx, &mcp.StdioTransport{}); {
+	gate := proxy.NewGate(os.Stdin, os.Stdout, clientIsGone)
+	switch err := s.sdk.Run(ctx, &mcp.IOTransport{Reader: gate, Writer: gate, MaxLineLength: -1 /* the gate has the limit */}); {
 	case errors.Is(context.Cause(ctx), errTimeLimit):
 		return task.StatusTimeLimit, errTimeLimit
 	case err != nil && ctx.Err() == nil:
 		return 1, fmt.Errorf("the conversation with the client broke: %w", err)
 	}
 	return 0, nil
+}
+
+// clientIsGone reports whether nothing reads the answers any more.
+func clientIsGone() bool {
+	output := []unix.PollFd{{Fd: int32(unix.Stdout)}}
+	n, _ := unix.Poll(output, 0) // an error or a hang-up is all that it can report
+	return n > 0
 }
 
 func (s *server) offer(version string, programs []clitool.Program) error {
@@ -190,7 +200,7 @@ func add[Args any](s *server, t tool, handle func(context.Context, Args) (reply,
 // admit applies an [mcp] rule that names the tool. What the call does is decided apart.
 func (s *server) admit(ctx context.Context, t tool, arguments jsontext.Value) error {
 	if len(arguments) > 0 && !arguments.IsValid() {
-		return errors.New("the arguments repeat a key, or are not valid Unicode")
+		return errors.New("the arguments are not valid Unicode")
 	}
 	a := action.Action{
 		Kind: action.CallTool, Effect: action.Read, Target: target(t.name),

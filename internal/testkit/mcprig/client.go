@@ -53,6 +53,12 @@ func (c *Client) Close() testkit.Result {
 	return testkit.Result{Status: status, Stderr: c.stderr.String()}
 }
 
+// Leave is Close by a client that reads no more either, as when it has died.
+func (c *Client) Leave() testkit.Result {
+	_ = c.output.Close()
+	return c.Close()
+}
+
 // Send writes one line.
 func (c *Client) Send(line string) {
 	c.t.Helper()
