@@ -26,6 +26,8 @@ func TestCleanTakesOutSecrets(t *testing.T) {
 		`{"mcpServers":{"a":{"url":"https://a.example/mcp?api_key=DUMMY12345"}}}`,
 		`{"mcpServers":{"a":{"url":"https://a.example/DUMMY0123456789abcdefghij/mcp"}}}`,
 		`{"mcpServers":{"a":{"args":["--token","DUMMY","--password=DUMMY12345","Authorization: Bearer DUMMY12345"]}}}`,
+		`{"env":{"MYSQL_PWD":"DUMMY","GITLAB_PAT":"DUMMY"},"apiKeys":["DUMMY"]}`,
+		`{"mcpServers":{"a":{"args":["-e","PGPASSWORD=DUMMY#1","-e","DB_PASS=DUMMY","Server=h;Pwd=DUMMY"]}}}`,
 		`{"statusLine":{"command":"curl -H 'x-api-key: DUMMY12345' -u ghp_DUMMY0123456789"}}`,
 	} {
 		if got, _ := cleaned(t, settings); strings.Contains(got, "DUMMY") {
@@ -37,6 +39,8 @@ func TestCleanTakesOutSecrets(t *testing.T) {
 func TestCleanLeavesTheRestInOrder(t *testing.T) {
 	for _, settings := range []string{
 		`{"permission":{"read":{"z":"allow","*.key":"deny","a":"ask"}},"max_tokens":5}`,
+		`{"env":{"MAX_THINKING_TOKENS":"10000"},"cli_auth_credentials_store":"file"}`,
+		`{"mcpServers":{"a":{"args":["--from","git+https://h/a@0123456789abcdef0123456789abcdef01234567"],"env_vars":["A_TOKEN"]}}}`,
 		`{"env":{"MODEL":"claude-sonnet-4-5-20250929","GH_TOKEN":"${GH_TOKEN}"}}`,
 		`{"mcp":{"a":{"headers":{"Authorization":"Bearer {env:TOKEN}"},"env_key":"KEY","bearer_token_env_var":"T"}}}`,
 	} {
@@ -47,7 +51,7 @@ func TestCleanLeavesTheRestInOrder(t *testing.T) {
 }
 
 func TestCleanNotesProgramsButNoData(t *testing.T) {
-	_, l := cleaned(t, `{"mcpServers":{"a":{"command":"/opt/a","args":["/home/u/documents","/srv/a.js"]}},"statusLine":{"command":"sh ~/line.sh"}}`)
+	_, l := cleaned(t, `{"mcpServers":{"a":{"command":"/opt/a","args":["/home/u/documents","/srv/a.js"]}},"statusLine":{"command":"source ~/keys.sh;. ~/more.sh; sh ~/line.sh"}}`)
 	if want := []string{"/opt/a", "/srv/a.js", "/home/u/line.sh"}; !slices.Equal(l.Programs, want) {
 		t.Errorf("got %q, want %q", l.Programs, want)
 	}

@@ -2,23 +2,10 @@ package agent
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
-	"linde.example/linde/internal/view"
-)
-
-const secretWord = `[\w-]*(?:token|secret|password|passwd|key|auth|credentials?)`
-
-var (
-	// inText finds a secret in a command, an argument or a URL. Its groups hold what stays.
-	inText = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(\b` + secretWord + `["']?(?:=|: ?)["']?|--` + secretWord + ` ["']?|\b(?:bearer|basic) )[\w.~+/=@!%-]{8,}` +
-			`|(?-i:\b(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w.-]{12,})`)
-	})
-	longRun = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9]{20,}`) })
+	"linde.example/linde/internal/redact"
 )
 
 // clean makes settings of the operator's fit for a task, and notes the programs that they name.
@@ -44,15 +31,17 @@ func (l *Launch) scrub(n *node, inServer bool) {
 		name := strings.ToLower(item.key)
 		if n.kind == '[' && strings.HasPrefix(previous, "-") && !strings.Contains(previous, "=") {
 			name = strings.ToLower(previous)
+		} else if n.kind == '[' {
+			name = strings.TrimSuffix(section, "s") // one of "apiKeys"
 		}
 		previous = item.value
-		if isSecret(section, name, item.value) || inServer && isRandom(item.value) {
+		if isSecret(section, name, item.value) || inServer && redact.HasRandom(item.value) {
 			item.value = ""
 			return n.kind == '{' // an argument keeps its place
 		}
-		item.value = inText().ReplaceAllString(view.WithoutUserinfo(item.value), "$1")
+		item.value = redact.Text(item.value, "")
 		if section == "command" || section == "args" || name == "command" {
-			l.noteProgram(item.value, name == "command" || item == n.items[0] && section == "command")
+			l.noteProgram(item.value, name == "command" && n.kind == '{' || item == n.items[0] && section == "command")
 		}
 		return false
 	})
@@ -64,10 +53,13 @@ func isSecret(section, name, value string) bool {
 		return false
 	case strings.HasSuffix(name, "env_key"), strings.HasSuffix(name, "env_var"), section == "env_http_headers":
 		return false // these name a variable
+	case strings.HasSuffix(name, "credentials_store"), strings.HasSuffix(name, "token_limit"),
+		strings.Contains(name, "tokens") && strings.Trim(value, "0123456789") == "":
+		return false // a place, or a budget such as MAX_THINKING_TOKENS
 	case strings.HasSuffix(section, "headers"), strings.HasSuffix(name, "headers"):
 		return true
 	}
-	return view.SecretName(name) || (section == "env" || section == "environment" || section == "set") && isRandom(value)
+	return redact.Named(name) || (section == "env" || section == "environment" || section == "set") && redact.HasRandom(value)
 }
 
 // isReference is true of "${TOKEN}" and "Bearer {env:TOKEN}", which a task token can fill.
@@ -80,14 +72,14 @@ func isReference(value string) bool {
 	return ok && strings.Trim(name, "{}_0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") == ""
 }
 
-func isRandom(value string) bool {
-	return len(value) >= 20 && !filepath.IsAbs(value) &&
-		slices.ContainsFunc(longRun().FindAllString(value, -1), func(run string) bool { return strings.ContainsAny(run, "0123456789") })
-}
-
-// noteProgram finds the program and the scripts of a command. A folder or a data file needs a grant.
+// noteProgram finds the program and the scripts of a command. A folder or a data file
+// needs a grant. So does what a shell is to source, which is where people keep their keys.
 func (l *Launch) noteProgram(command string, first bool) {
-	for i, word := range strings.Fields(command) {
+	words := strings.Fields(command)
+	for i, word := range words {
+		if i > 0 && sources(words[i-1]) {
+			continue
+		}
 		word = strings.Trim(word, `"'`)
 		for _, home := range []string{"~/", "$HOME/", "${HOME}/"} {
 			if rest, ok := strings.CutPrefix(word, home); ok {
@@ -99,4 +91,9 @@ func (l *Launch) noteProgram(command string, first bool) {
 			l.Programs = append(l.Programs, word)
 		}
 	}
+}
+
+func sources(word string) bool {
+	word = word[strings.LastIndexAny(word, `"';&|(`)+1:]
+	return word == "source" || word == "."
 }

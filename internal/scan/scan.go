@@ -18,6 +18,7 @@ import (
 	"linde.example/linde/internal/instruction"
 	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/receipt"
+	"linde.example/linde/internal/redact"
 	"linde.example/linde/internal/session"
 	"linde.example/linde/internal/trust"
 	"linde.example/linde/internal/workspace"
@@ -76,7 +77,7 @@ func (s *scanner) add(f Finding) {
 		f.Details = append(f.Details[:maxDetails:maxDetails], fmt.Sprintf("and %d more", more))
 	}
 	for i, detail := range f.Details {
-		if f.Details[i] = receipt.Redact(detail); len(f.Details[i]) > maxDetailText {
+		if f.Details[i] = redact.Random(redact.Text(receipt.Redact(detail), "…"), "…"); len(f.Details[i]) > maxDetailText {
 			f.Details[i] = strings.ToValidUTF8(f.Details[i][:maxDetailText], "") + "…"
 		}
 	}

@@ -46,6 +46,8 @@ func TestFindings(t *testing.T) {
 		`put p/package.json '{"scripts":{"post\u0069nstall":"x","test":"y"}}'`:                                        "install-script warning p/package.json 1 runs scripts when packages are installed [scripts.postinstall = x]",
 		`put .npmrc "_authToken=$S
 script-shell = ./x"`: "[script-shell = ./x]",
+		`put .mcp.json '{"s":{"args":["--token","'$S'","PGPASSWORD='$S'","https://h/0123456789abcdefghij/mcp"]}}'`: "[s.args = --token … PGPASSWORD=… https://h/…/mcp]",
+		`put .npmrc "registry=https://h/?key=$S"; git config alias.a "!x --api-key $S"`:                            "[alias.a = !x --api-key …]",
 		`put setup.py x`:                                  "install-script warning setup.py",
 		`mkfifo package.json .envrc`:                      "unread warning package.json",
 		`put .git/hooks/pre-commit x`:                     "git-hook warning .git/hooks/pre-commit",
