@@ -190,3 +190,30 @@ func TestAgentSettingsThatCannotBeUsed(t *testing.T) {
 		}
 	}
 }
+
+func TestAgentGetsNoSecretFromBesideItsSettings(t *testing.T) {
+	t.Parallel()
+	m := standIn(t, withKey)
+	const clone = "[remote \"origin\"]\n\turl = https://x:DUMMY@git.example/a\n"
+	files := map[string]string{
+		"keys.sh":                      "export A=DUMMY",
+		".claude/skills/a/.git/config": clone,
+		".claude/plugins/marketplaces/m/.git/config": clone,
+		".claude/plugins/cache/m/p/1/.env":           "A=DUMMY",
+		".claude/plugins/known_marketplaces.json":    `{"m":{"url":"https://x:DUMMY@git.example/known"}}`,
+		".claude.json": `{"mcpServers":{"a":{"command":"sh","args":["-c",". ~/keys.sh; PGPASSWORD=DUMMY#1 sh ~/server.sh"]}}}`,
+	}
+	for name, text := range files {
+		m.Write(filepath.Join(m.Home, name), text)
+	}
+	m.Write(m.Home+"/server.sh", "shown")
+	m.Write(m.Home+"/.claude/plugins/cache/m/p/1/plugin.md", "shown")
+	const look = `grep -rs -e DUMMY -e shown -e known ~ /run/linde/mcp.json || true`
+	if outside := m.Sh(look); strings.Count(outside, "DUMMY") != len(files) {
+		t.Errorf("the control found only:\n%s", outside)
+	}
+	inside := m.OK(m.Linde("run", "--", "claude", look))
+	if testkit.Contains(t, inside, "server.sh:shown", "plugin.md:shown", "https://git.example/known"); strings.Contains(inside, "DUMMY") {
+		t.Errorf("a secret came in:\n%s", inside)
+	}
+}

@@ -44,6 +44,7 @@ type Launch struct {
 
 	Files    []File    // read-only
 	Brought  []Brought // read-only
+	Packages []string  // folders deep in those, which may hold credential files
 	Programs []string  // that the operator's settings name
 	State    []State
 	Masks    []string // patterns for repository files that the host cannot be told to ignore

@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -78,4 +80,15 @@ func FuzzSettingsSurviveRewriting(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestDotEnvAsPeopleSaveIt(t *testing.T) {
+	path := filepath.Join(t.TempDir(), ".env")
+	for _, text := range []string{"A=1\rB=2\r", "\ufeffB=2\r\n", "export B = '2' # mine\n"} {
+		testkit.Must(t, os.WriteFile(path, []byte(text), 0o600))
+		l := &Launch{Setting: Setting{Workspace: "/src/app", Dirs: operator.Dirs{State: "/state"}}}
+		if got := l.dotEnv(path, "B"); got != "2" {
+			t.Errorf("%q gave %q, %v", text, got, l.err)
+		}
+	}
 }

@@ -2,12 +2,14 @@ package agent
 
 import (
 	"cmp"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"linde.example/linde/internal/redact"
 	"linde.example/linde/internal/sandbox"
 	"linde.example/linde/internal/secret"
 )
@@ -45,6 +47,7 @@ func (l *Launch) claude() {
 	l.file(claudeManaged, managed.json())
 	l.file(filepath.Join(dir, "settings.json"), l.clean(user).merge(object().with(list(l.allowedRules()...), "permissions", "allow")).json())
 	l.bring(dir, from, "agents", "commands", "hooks", "output-styles", "plugins", "rules", "skills")
+	l.screenClaudePlugins(dir, from)
 	l.bringIfThere(dir, from, "keybindings.json")
 	l.State = append(l.State, State{".claude.json", func(old []byte) []byte { return l.claudeState(state, old, token) }})
 	l.forget(".claude/.config.json") // which it would prefer
@@ -60,6 +63,20 @@ func (l *Launch) claude() {
 	}
 	l.Background = []string{"downloads.claude.ai", "mcp-proxy.anthropic.com", "http-intake.logs.us5.datadoghq.com"}
 	l.AtStart = []string{"github.com", "raw.githubusercontent.com"}
+}
+
+// screenClaudePlugins keeps out the token with which a private marketplace was cloned.
+func (l *Launch) screenClaudePlugins(dir, from string) {
+	for _, pattern := range []string{"plugins/marketplaces/*", "plugins/cache/*/*/*"} {
+		found, _ := fs.Glob(os.DirFS(from), pattern) // it fails only for a bad pattern
+		for _, name := range found {
+			l.Packages = append(l.Packages, filepath.Join(from, name))
+		}
+	}
+	const known = "plugins/known_marketplaces.json"
+	if listed := string(l.readFile(filepath.Join(from, known))); redact.Text(listed, "") != listed {
+		l.file(filepath.Join(dir, known), redact.Text(listed, ""))
+	}
 }
 
 // claudeModel takes the credentials out of the settings, and returns the token for an API key, if there is one.

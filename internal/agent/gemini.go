@@ -87,7 +87,8 @@ func (l *Launch) geminiModel(from string) string {
 
 // dotEnv returns a variable from a file of the operator's, where Gemini CLI's manual says to keep the key.
 func (l *Launch) dotEnv(path, name string) (value string) {
-	for line := range strings.Lines(strings.TrimPrefix(string(l.readFile(path)), "\ufeff")) {
+	content := strings.TrimPrefix(string(l.readFile(path)), "\ufeff")
+	for line := range strings.Lines(strings.ReplaceAll(content, "\r", "\n")) {
 		key, rest, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
 		if words := strings.Fields(rest); strings.TrimSpace(key) == name && len(words) > 0 {
 			value = strings.Trim(words[0], `"'`)

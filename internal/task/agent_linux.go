@@ -72,6 +72,7 @@ func (t *task) launchAgent() error {
 			t.whenBuilt = append(t.whenBuilt, func() error { return t.box.Mount(sandbox.Mount{Kind: sandbox.Pin, Target: b.Path}) })
 		}
 	}
+	v.HideCredentialsIn(l.Packages...)
 	v.Hide(v.Deny...)
 	for _, state := range l.State {
 		if err := v.Rewrite(state.Name, state.Update); err != nil {

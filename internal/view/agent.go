@@ -38,6 +38,22 @@ func (v *View) Bring(source, target string) bool {
 	return true
 }
 
+// HideCredentialsIn hides the credential files of folders deep in one that was brought.
+func (v *View) HideCredentialsIn(dirs ...string) {
+	for _, dir := range dirs {
+		if resolved, _, ok := v.trace(dir); ok {
+			v.hideCredentials(resolved)
+		}
+	}
+}
+
+// hideCloneToken hides the git settings of a clone that was made with a token.
+func (v *View) hideCloneToken(config string) {
+	if text := v.read(config); WithoutUserinfo(text) != text || strings.Contains(strings.ToLower(text), "extraheader") {
+		v.Hide(config)
+	}
+}
+
 // ShowFile shows a file or folder that the operator's settings name, and a program with its package.
 func (v *View) ShowFile(path string) {
 	if resolved, _, ok := v.trace(path); !ok || withinAny(v.Deny, resolved) {

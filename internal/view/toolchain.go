@@ -217,6 +217,8 @@ func (v *View) hideCredentials(prefix string) {
 		for _, name := range names(dir) {
 			if slices.Contains(credentialFiles, name) {
 				v.Hide(filepath.Join(dir, name))
+			} else if name == ".git" {
+				v.hideCloneToken(filepath.Join(dir, name, "config"))
 			}
 		}
 	}
