@@ -68,6 +68,12 @@ target; its other arguments only as a keyed digest.`,
 		}
 		return nil
 	})
+	periodFlags(cmd, &query)
+	return cmd
+}
+
+func periodFlags(cmd *cobra.Command, query *history.Query) {
+	flags := cmd.Flags()
 	flags.Func("since", "only from this `TIME` on: 90m, 7d, 14:30, 2027-01-31", func(text string) (err error) {
 		query.Since, _, err = history.ParseTime(text, time.Now())
 		return err
@@ -76,7 +82,6 @@ target; its other arguments only as a keyed digest.`,
 		_, query.Until, err = history.ParseTime(text, time.Now())
 		return err
 	})
-	return cmd
 }
 
 func showLog(cmd *cobra.Command, store *receipt.Store, query history.Query, asJSON bool) error {
@@ -100,14 +105,25 @@ func showLog(cmd *cobra.Command, store *receipt.Store, query history.Query, asJS
 
 // withReceipts opens the operator's receipts for use, or says that there are none.
 func withReceipts(cmd *cobra.Command, use func(*receipt.Store) error) error {
+	err := needReceipts(use)
+	if errors.Is(err, errNoReceipts) {
+		display.Say(cmd.ErrOrStderr(), "%v", err)
+		return nil
+	}
+	return err
+}
+
+var errNoReceipts = errors.New("no receipts yet")
+
+// needReceipts is withReceipts for a command that fails without them.
+func needReceipts(use func(*receipt.Store) error) error {
 	dirs, err := operator.Locate()
 	if err != nil {
 		return err
 	}
 	store, err := receipt.OpenStore(dirs.State)
 	if errors.Is(err, fs.ErrNotExist) {
-		display.Say(cmd.ErrOrStderr(), "no receipts yet in %s", dirs.State)
-		return nil
+		return fmt.Errorf("%w in %s", errNoReceipts, dirs.State)
 	} else if err != nil {
 		return fmt.Errorf("cannot read receipts: %w", err)
 	}

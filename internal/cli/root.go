@@ -41,6 +41,7 @@ func exit(status int, err error) error { return &exitError{status: status, err: 
 
 // Main runs the command that args name and returns the exit status.
 func Main(args []string) int {
+	takeSigningKey()
 	root := NewRoot()
 	root.SetArgs(args)
 	parsed := false

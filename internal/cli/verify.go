@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -17,21 +18,83 @@ func init() { register(newVerifyCommand) }
 const maxFindings = 20
 
 func newVerifyCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "verify",
+	var keyFile, checkpointFile string
+	cmd := &cobra.Command{
+		Use:   "verify [BUNDLE --key FILE] [--checkpoint FILE]",
 		Short: "Check that no receipt was changed or removed",
 		Long: `Check every receipt against its seal and the signed checkpoint. Exit status 1
 means damage: an edited, dropped or reordered line, a log cut short, a removed
 task or a changed policy document.
 
 The unsealed or torn end of a log is reported, and is not damage. Tasks that are
-no longer running are then sealed.`,
-		Example: "  linde verify",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withReceipts(cmd, func(store *receipt.Store) error { return verifyReceipts(cmd, store) })
+no longer running are then sealed.
+
+A BUNDLE from "linde export" is checked offline, with only its signer's public
+key. With --checkpoint, the record or bundle must also continue a checkpoint that
+was kept elsewhere, which finds a rollback.`,
+		Example: `  linde verify
+  linde verify --checkpoint monday.checkpoint
+  linde verify january.bundle --key laptop.pub`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 && cmd.Flags().Changed("key") {
+				return exit(exitUsage, errors.New("--key is for a bundle, and none is named"))
+			}
+			key, keyErr := readFlagFile(cmd, "key", keyFile)
+			earlier, earlierErr := readFlagFile(cmd, "checkpoint", checkpointFile)
+			switch err := errors.Join(keyErr, earlierErr); {
+			case err != nil:
+				return err
+			case len(args) == 1:
+				return verifyBundle(cmd, args[0], key, earlier)
+			case earlier == "":
+				return withReceipts(cmd, func(store *receipt.Store) error { return verifyReceipts(cmd, store) })
+			}
+			return needReceipts(func(store *receipt.Store) error {
+				if err := store.Continues(earlier); err != nil {
+					return err
+				}
+				return verifyReceipts(cmd, store)
+			})
 		},
 	}
+	cmd.Flags().StringVar(&keyFile, "key", "", "the `FILE` with the public key that must have signed the bundle")
+	cmd.Flags().StringVar(&checkpointFile, "checkpoint", "", "a `FILE` with an older checkpoint, to find a rollback")
+	return cmd
+}
+
+// readFlagFile returns the key or checkpoint that a flag names, as linde printed it.
+// It is empty only if the flag was not given.
+func readFlagFile(cmd *cobra.Command, flag, path string) (string, error) {
+	if !cmd.Flags().Changed(flag) {
+		return "", nil
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return "", fmt.Errorf("--%s: %w", flag, err)
+	}
+	defer f.Close()
+	text, err := receipt.ReadNote(f)
+	if err != nil {
+		return "", action.WithHint(fmt.Errorf("--%s %s: %w", flag, path, err), "give a file with what `linde export "+flag+"` printed")
+	}
+	return text, nil
+}
+
+func verifyBundle(cmd *cobra.Command, path, key, earlier string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	found, err := receipt.VerifyBundle(f, key, earlier)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "intact: %s in %s, signed by %s\nits ledger lists %s, and %d pruned\n",
+		display.Count(found.Lines, "line"), display.Count(found.Tasks, "task"), display.Text(found.Signer),
+		display.Count(found.Others, "other task"), found.Pruned)
+	return nil
 }
 
 func verifyReceipts(cmd *cobra.Command, store *receipt.Store) error {
@@ -52,6 +115,9 @@ func verifyReceipts(cmd *cobra.Command, store *receipt.Store) error {
 			"keep "+store.Path()+" as evidence; move it aside to start a new record"))...)
 	}
 	fmt.Fprintf(out, "intact: %s in %s\n", display.Count(report.Lines, "line"), display.Count(report.Tasks, "task"))
+	if report.Pruned > 0 {
+		fmt.Fprintf(out, "pruned: %s\n", display.Count(report.Pruned, "task"))
+	}
 	if len(report.Tails) > 0 {
 		if err := store.SealIdle(); err != nil {
 			display.Say(cmd.ErrOrStderr(), "cannot seal the tasks that have ended: %v", err)

@@ -32,10 +32,17 @@ func (q Query) matches(r *receipt.Receipt) bool {
 		(q.Until.IsZero() || !r.Time.After(q.Until))
 }
 
+// A Source has receipts: a whole record, or the part of it that is being exported.
+type Source interface {
+	Tasks() ([]string, error)
+	Read(id string, visit func(*receipt.Receipt) error) error
+	Running(id string) bool
+}
+
 // A reading goes on past damage, and reports the first that it met at the end.
 type reading struct {
 	Query
-	store  *receipt.Store
+	store  Source
 	damage error
 }
 

@@ -23,7 +23,7 @@ const (
 
 // WriteText writes what q picks, task by task, with times in the local zone. It
 // returns the number of tasks shown, and of older ones that q.Last left out.
-func WriteText(w io.Writer, store *receipt.Store, q Query) (shown, earlier int, err error) {
+func WriteText(w io.Writer, store Source, q Query) (shown, earlier int, err error) {
 	r := &reading{Query: q, store: store}
 	ids, earlier, err := r.tasks()
 	if err != nil {

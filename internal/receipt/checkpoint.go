@@ -26,6 +26,28 @@ func signCheckpoint(t *tree, signer note.Signer) ([]byte, error) {
 	return note.Sign(&note.Note{Text: string(text) + "\n"}, signer)
 }
 
+// openNote returns the text of a note that the public key signed.
+func openNote(signed []byte, public string) (string, error) {
+	verifier, err := note.NewVerifier(public)
+	if err != nil {
+		return "", err
+	}
+	opened, err := note.Open(signed, note.VerifierList(verifier))
+	if err != nil {
+		return "", err
+	}
+	return opened.Text, nil
+}
+
+func openCheckpoint(signed []byte, public string) (seal, error) {
+	text, err := openNote(signed, public)
+	if err != nil {
+		return seal{}, err
+	}
+	t, err := parseCheckpoint(text)
+	return t.seal(), err
+}
+
 // parseCheckpoint does not look at the signature.
 func parseCheckpoint(text string) (tree, error) {
 	malformed := errors.New("malformed checkpoint")

@@ -95,11 +95,11 @@ func FuzzStoredText(f *testing.F) {
 			resumed.add([]byte("\n"))
 		}
 		redact(text)
-		x, all := &index{byID: map[string]*indexed{}}, folds{of: map[int64]*fold{}, calls: map[string][]openCall{}}
+		x, all := newIndex(), folds{of: map[int64]*fold{}, calls: map[string][]openCall{}}
 		var whole []byte
 		torn, err := eachLine(strings.NewReader(text), func(line []byte) error {
 			whole = append(whole, line...)
-			_, _ = x.add(line)
+			_, _ = x.add(line, func([]byte) bool { return true })
 			if parsed, ok := parse(line); ok {
 				all.add(parsed)
 			}

@@ -66,7 +66,7 @@ func (s *Store) ensureKey(name string, values int, generate func() (string, erro
 
 func (s *Store) loadSigner() (note.Signer, error) {
 	key, err := s.ensureKey(signingKeyName, 2, func() (string, error) {
-		private, public, err := note.GenerateKey(rand.Reader, "linde/"+randomHex(8))
+		private, public, err := generateKey()
 		return private + "\n" + public, err
 	})
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 const (
 	taskBegan  = "begin"
 	taskSealed = "seal"
+	taskPruned = "prune"
 	ledgerLost = "loss" // the checkpoint did not fit the ledger, and signing began anew
 )
 
@@ -25,6 +26,8 @@ type entry struct {
 	Event   string    `json:"event"`
 	TaskID  string    `json:"task_id"`
 	seal
+
+	key *digestKey // if set, the line ends in a MAC
 }
 
 // A seal is the tree over a task's first lines.
@@ -70,7 +73,11 @@ func (l *ledger) add(e entry) error {
 	if e.Event == taskSealed {
 		line = line.number("size", e.Size).number("bytes", e.Bytes).text("root", e.Root.String())
 	}
-	line = append(line, '}', '\n')
+	if e.key != nil {
+		line = e.key.closeLine(line)
+	} else {
+		line = append(line, '}', '\n')
+	}
 	if err := writeLine(l.file, line, l.end); err != nil {
 		return err
 	}
@@ -88,8 +95,8 @@ func (l *ledger) extend(t *tree) (sealed bool, err error) {
 	return sealed, err
 }
 
-// seal adds a seal to the ledger, and signs it.
-func (s *Store) seal(e entry) error {
+// seal adds entries to the ledger, and signs it.
+func (s *Store) seal(entries ...entry) error {
 	signer, err := s.signer()
 	if err != nil {
 		return err
@@ -104,8 +111,10 @@ func (s *Store) seal(e entry) error {
 		if err != nil {
 			return err
 		}
-		if err := l.add(e); err != nil {
-			return err
+		for _, e := range entries {
+			if err := l.add(e); err != nil {
+				return err
+			}
 		}
 		_, err = l.sign(&t, checkpoint, signer)
 		return err

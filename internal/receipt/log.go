@@ -230,6 +230,10 @@ func (l *Log) write(r *Receipt, subject string) (err error) {
 func (l *Log) sharedEnd() (int64, error) {
 	end, err := mend(l.file)
 	if err == nil && end == 0 {
+		var stat unix.Stat_t
+		if err := unix.Fstat(int(l.file.Fd()), &stat); err != nil || stat.Nlink == 0 {
+			return 0, cmp.Or(err, errors.New("the session's log was pruned just now; try again"))
+		}
 		err = l.store.withLedger(func(ledger *ledger) error { return ledger.add(entry{Event: taskBegan, TaskID: l.ID()}) })
 	}
 	return end, err

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sys/unix"
 
 	"linde.example/linde/internal/action"
 )
@@ -26,6 +28,11 @@ func damagedTask(id string, err error) error {
 
 // Tasks returns the ids of the tasks on record, oldest first.
 func (s *Store) Tasks() ([]string, error) {
+	release, err := s.holdTasks(unix.LOCK_SH)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	x, err := s.readIndex()
 	if err != nil {
 		return nil, err
@@ -54,6 +61,10 @@ func (s *Store) Running(id string) bool {
 // outcomes: once for each result that they had, with a Count. It notices a
 // changed line, but only Verify looks at seals.
 func (s *Store) Read(id string, visit func(*Receipt) error) error {
+	return s.readUpTo(id, math.MaxInt64, visit)
+}
+
+func (s *Store) readUpTo(id string, limit int64, visit func(*Receipt) error) error {
 	key, err := s.readDigestKey()
 	if err != nil {
 		return damagedTask(id, err)
@@ -68,7 +79,7 @@ func (s *Store) Read(id string, visit func(*Receipt) error) error {
 	var damage error
 	var length int64
 	lines, folds := newLineChecker(id, key), newFolds()
-	_, err = eachLine(f, func(line []byte) error {
+	_, err = eachLine(io.LimitReader(f, limit), func(line []byte) error {
 		if length += int64(len(line)); damage == nil {
 			damage = lines.check(line)
 		}

@@ -9,12 +9,15 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"linde.example/linde/internal/display"
 )
 
 // A Report is what Verify found.
 type Report struct {
 	Tasks  int
+	Pruned int // tasks that are gone, and on record as pruned
 	Lines  int64
 	Tails  []Tail  // not damage
 	Damage []error // if empty, the record is as linde wrote it
@@ -52,11 +55,20 @@ type verifier struct {
 // Verify checks the whole record and changes none of it. Tasks may run
 // meanwhile. Its memory grows with the number of tasks, not of receipts.
 func (s *Store) Verify() (*Report, error) {
+	release, err := s.holdTasks(unix.LOCK_SH)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	x, err := s.readIndex()
 	if err != nil {
 		return nil, err
 	}
-	v := &verifier{Store: s, Report: Report{Tasks: len(x.tasks), Damage: x.damage}, policies: map[string]bool{}}
+	return s.verify(x)
+}
+
+func (s *Store) verify(x *index) (_ *Report, err error) {
+	v := &verifier{Store: s, Report: Report{Tasks: len(x.tasks), Pruned: x.prunedTasks(), Damage: x.damage}, policies: map[string]bool{}}
 	if len(x.tasks) > 0 {
 		if v.key, err = s.readDigestKey(); err != nil {
 			v.Damage = append(v.Damage, fmt.Errorf("no receipt can be checked: %w", err))
@@ -79,17 +91,8 @@ func (v *verifier) task(task *indexed) error {
 		return err
 	}
 	defer f.Close()
-	lines, seals, sealed := newLineChecker(task.id, v.key), task.seals, int64(0)
-	// Every seal must hold, not only the last, or sealing again would hide a change.
-	checkSeals := func() error {
-		for ; len(seals) > 0 && seals[0].Size <= lines.tree.size; seals = seals[1:] {
-			if sealed = seals[0].Size; seals[0] != lines.tree.seal() {
-				return fmt.Errorf("its first %s are not those that were sealed", display.Count(sealed, "line"))
-			}
-		}
-		return nil
-	}
-	if err := checkSeals(); err != nil {
+	lines, seals := newLineChecker(task.id, v.key), sealChecker{left: task.seals}
+	if err := seals.check(&lines.tree); err != nil {
 		return err
 	}
 	torn, err := eachLine(f, func(line []byte) error {
@@ -97,19 +100,39 @@ func (v *verifier) task(task *indexed) error {
 			return err
 		}
 		v.policy(line)
-		return checkSeals()
+		return seals.check(&lines.tree)
 	})
 	v.Lines += lines.tree.size
 	switch {
 	case err != nil:
 		return err
-	case len(seals) > 0:
-		return fmt.Errorf("it was cut short: %d of %s are left", lines.tree.size, display.Count(seals[len(seals)-1].Size, "sealed line"))
-	case torn || sealed < lines.tree.size || len(task.seals) == 0:
+	case len(seals.left) > 0:
+		return seals.cutShort(&lines.tree)
+	case torn || seals.sealed < lines.tree.size || len(task.seals) == 0:
 		running := inUse(f)
-		v.Tails = append(v.Tails, Tail{TaskID: task.id, Lines: lines.tree.size - sealed, Running: running, Torn: torn && !running})
+		v.Tails = append(v.Tails, Tail{TaskID: task.id, Lines: lines.tree.size - seals.sealed, Running: running, Torn: torn && !running})
 	}
 	return nil
+}
+
+// A sealChecker holds a growing tree against a task's seals. Every seal must
+// hold, not only the last, or sealing again would hide a change.
+type sealChecker struct {
+	left   []seal
+	sealed int64 // lines
+}
+
+func (c *sealChecker) check(t *tree) error {
+	for ; len(c.left) > 0 && c.left[0].Size <= t.size; c.left = c.left[1:] {
+		if c.sealed = c.left[0].Size; c.left[0] != t.seal() {
+			return fmt.Errorf("its first %s are not those that were sealed", display.Count(c.sealed, "line"))
+		}
+	}
+	return nil
+}
+
+func (c *sealChecker) cutShort(t *tree) error {
+	return fmt.Errorf("it was cut short: %d of %s are left", t.size, display.Count(c.left[len(c.left)-1].Size, "sealed line"))
 }
 
 // textField returns a top-level text field that has no escapes, from a line that
