@@ -1,6 +1,7 @@
 package view
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -63,7 +64,8 @@ func (v *View) refresh(settings []setting) error {
 	}
 	defer home.Close()
 	for _, line := range old {
-		if _, name, _ := strings.Cut(line, " "); !slices.Contains(lines, line) {
+		_, name, _ := strings.Cut(line, " ")
+		if !slices.ContainsFunc(lines, func(kept string) bool { return strings.HasSuffix(kept, " "+name) }) {
 			_ = home.Remove(name)
 		}
 	}
@@ -91,8 +93,7 @@ func (v *View) put(home *os.Root, name string, create func(temporary string) err
 	if err := v.makeFolder(home, filepath.Dir(name)); err != nil {
 		return err
 	}
-	temporary := fmt.Sprintf("%s.%d.new", name, os.Getpid())
-	_ = home.RemoveAll(temporary)
+	temporary := name + "." + rand.Text()
 	if err := create(temporary); err != nil {
 		return err
 	}
