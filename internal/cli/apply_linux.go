@@ -14,6 +14,7 @@ import (
 	"linde.example/linde/internal/receipt"
 	"linde.example/linde/internal/session"
 	"linde.example/linde/internal/stage"
+	"linde.example/linde/internal/task"
 )
 
 func init() { register(newApply, newDiscard) }
@@ -50,7 +51,7 @@ exit status is 1. Run it again to finish an apply that was interrupted.`,
 				path, _ = filepath.Abs(path)
 				paths[i] = stagedPath(s.Workspace.Root, path)
 			}
-			plan, err := opened.PlanApply(paths, force)
+			plan, err := opened.PlanApply(task.StageGit(s), paths, force)
 			if err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"linde.example/linde/internal/workspace"
 )
@@ -18,6 +19,7 @@ type origin struct {
 	Entries string `json:"entries,omitempty"` // of git's index, whose stamp any `git status` changes
 	Stale   bool   `json:"stale,omitempty"`   // it changed while that task ran
 	Hid     bool   `json:"hid,omitempty"`     // so whatever is beneath it has an origin too, or came later
+	Same    stamp  `json:"same,omitzero"`     // the staged file's, while it is only a copy of what the workspace had
 	Applied bool   `json:"applied,omitempty"`
 }
 
@@ -70,15 +72,25 @@ func (s *Stage) addOrigins(entries []entry, index *workspace.Index) ([]entry, er
 	}
 	// A file made and removed again leaves no trace, and neither should its origin.
 	next, vanished := make(base, len(entries)), s.vanished(entries, b)
+	arrived := map[string]bool{}
+	for _, folder := range s.folders {
+		root, _ := lstat(folder)
+		arrived[folder] = s.wasMoved(folder, root)
+	}
 	for _, e := range entries {
 		o, known := b[e.path]
+		arrived[e.path] = arrived[filepath.Dir(e.path)] || s.wasMoved(e.path, e.old)
 		switch {
 		case known:
 		case b[e.cover].Hid:
 			o = origin{Path: text(e.path)}
 		default:
 			o = originOf(e.path, e.old)
-			o.Stale = o.Stamp.Changed >= s.record.Began || vanished[e.path]
+			o.Stale = o.Stamp.Changed >= s.record.Began || vanished[e.path] || arrived[e.path] && e.old.exists()
+			// An object's copy is still needed, if gc drops the workspace's.
+			if isObject := s.inOwnGit(e.path) && strings.Contains(e.path, "/objects/"); e.new.isFile() && !isObject && !s.differs(e) {
+				o.Same = e.new.stamp
+			}
 			if e.path == s.indexPath() && index != nil {
 				o.Entries = index.Entries()
 			}
@@ -93,6 +105,16 @@ func (s *Stage) addOrigins(entries []entry, index *workspace.Index) ([]entry, er
 		next[e.path] = o
 	}
 	return slices.DeleteFunc(entries, func(e entry) bool { return next[e.path].Path == "" }), s.writeBase(next)
+}
+
+// wasMoved reports whether a folder may have been moved to path while the task ran, with files
+// whose own times are older. A rename stamps its parent as modified, and itself only as changed.
+func (s *Stage) wasMoved(path string, n node) bool {
+	if !n.isDir() || n.stamp.Changed < s.record.Began || n.stamp.Changed == n.Modified {
+		return false
+	}
+	parent, _ := lstat(filepath.Dir(path))
+	return parent.stamp.Changed >= s.record.Began
 }
 
 // vanished finds the files that look new only because they were removed
@@ -132,6 +154,14 @@ func (s *Stage) indexPath() string {
 		return ""
 	}
 	return s.workspace.GitDir + "/index"
+}
+
+// Index opens the stage's own version of git's index, which is empty if there is none.
+func (s *Stage) Index() *workspace.Index {
+	if s.workspace.GitDir == "" {
+		return workspace.Repository{}.OpenIndex()
+	}
+	return s.openIndex(s.upper(s.indexPath()))
 }
 
 func (s *Stage) openIndex(path string) *workspace.Index {

@@ -27,10 +27,16 @@ func (s *Stage) inOwnGit(path string) bool {
 	return operator.Within(w.CommonDir, path) && (!operator.Within(w.CommonDir, w.Root) || !operator.Within(w.Root, path))
 }
 
+// isSetting reports whether a change in git's folder is one to read, such as a remote that now leads elsewhere.
+func (s *Stage) isSetting(c change) bool {
+	name := strings.TrimPrefix(strings.TrimPrefix(c.path, s.workspace.GitDir+"/"), s.workspace.CommonDir+"/")
+	return slices.Contains([]string{"config", "config.worktree", "info/attributes", "info/exclude", "info/grafts"}, name)
+}
+
 // listedName is how receipts name a change, or "" if others imply it.
 func (s *Stage) listedName(c change) string {
 	switch {
-	case c.git && c.held == "" && c.move == nil:
+	case c.git && c.held == "" && c.move == nil && !s.isSetting(c):
 		return s.name(s.workspace.CommonDir)
 	case c.old.isDir() && !c.new.exists() || c.new.isDir() && !c.old.exists():
 		return s.name(c.path) + "/"
@@ -58,7 +64,7 @@ func (s *Stage) changesAmong(entries []entry) (changes []change, err error) {
 	sieve, folders := watch.NewSieve(s.workspace, s.dirs), gitFolders{s, map[string]string{}}
 	for _, e := range entries {
 		o := b[e.path]
-		if o.Applied || e.old.isDir() && e.new.isDir() && e.new.Mode == o.Mode || !s.differs(e) {
+		if o.Applied || e.new.isFile() && o.Same == e.new.stamp || e.old.isDir() && e.new.isDir() && e.new.Mode == o.Mode || !s.differs(e) {
 			continue
 		}
 		c := change{entry: e, git: s.inOwnGit(e.path), conflict: s.conflict(e, o)}
@@ -76,11 +82,17 @@ func (s *Stage) changesAmong(entries []entry) (changes []change, err error) {
 		}
 		changes = append(changes, c)
 	}
-	if s.record.GitApplied {
+	if s.record.GitApplied || s.workspace.GitDir == "" {
 		return changes, nil
 	}
-	moved, err := s.refChanges()
-	return append(changes, moved...), err
+	all, err := s.readSides()
+	if err != nil {
+		return nil, err
+	}
+	moved, err := s.refChanges(all)
+	changes = append(changes, moved...)
+	s.checkCheckouts(changes, all)
+	return changes, err
 }
 
 // worthApplying sorts out a change in a git folder.
@@ -94,12 +106,12 @@ func (s *Stage) worthApplying(c *change, gitDir string) bool {
 	case top == "objects" && (own || exists(gitDir+"/HEAD") && s.remains(gitDir+"/HEAD")):
 		// Objects are only ever added: a commit made outside may need one that gc dropped inside.
 		c.object, c.conflict = c.held == "", ""
-		return c.held != "" || !c.old.exists() && (c.new.isDir() && filepath.Dir(name) == top || c.new.isFile() && isObjectFile(name))
+		return c.held != "" || !c.old.exists() && (c.new.isDir() && filepath.Dir(name) == top || c.new.isFile() && s.isNewObject(c.path, name))
 	case c.held != "":
 		return true
 	case c.git && strings.HasSuffix(name, ".lock"):
 		return false
-	case top == "logs" || slices.Contains([]string{"COMMIT_EDITMSG", "ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "gc.log", "gc.pid", "info/refs"}, name):
+	case top == "logs" && name != stashLog || slices.Contains([]string{"COMMIT_EDITMSG", "ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "gc.log", "gc.pid", "info/refs"}, name):
 		return c.conflict == "" // the operator's notes win, and are worth no conflict
 	}
 	return true
@@ -107,15 +119,6 @@ func (s *Stage) worthApplying(c *change, gitDir string) bool {
 
 func (s *Stage) remains(path string) bool {
 	return exists(s.upper(path)) || exists(path) && !s.hides(path)
-}
-
-// isObjectFile leaves out indexes of the whole store, such as the commit graph: they describe the stage's.
-func isObjectFile(name string) bool {
-	dir, base := filepath.Split(strings.TrimPrefix(name, "objects/"))
-	if dir == "pack/" {
-		return strings.HasPrefix(base, "pack-") && slices.Contains([]string{".pack", ".idx", ".rev", ".promisor", ".mtimes"}, filepath.Ext(base))
-	}
-	return len(dir) == 3 && isObjectID(dir[:2]+base)
 }
 
 // gitFolders finds git's folders on either side, under any name.

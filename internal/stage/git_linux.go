@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/watch"
 )
 
 const (
@@ -17,7 +18,8 @@ const (
 )
 
 // A Git runs git in a sandbox, on a read-only view of the real workspace. If
-// objects is set, that folder is a further object store. It returns git's output.
+// objects is set, that folder is a further object store, and arguments
+// may name files in it. It returns git's output.
 type Git func(objects, input string, args ...string) (string, error)
 
 // addHistory adds the moved refs, the commits that they bring, and those that they lose.
@@ -30,22 +32,11 @@ func (s *Stage) addHistory(r *Report, git Git, changes []change) {
 		r.Warnings = append(r.Warnings, s.gitRemoved())
 		return
 	}
-	var moves []move
-	for _, c := range changes {
-		if c.move != nil {
-			moves = append(moves, *c.move)
-		} else if c.path == w.GitDir+"/HEAD" {
-			moves = append(moves, move{name: "HEAD", from: readRef(c.path), to: readRef(s.upper(c.path))})
-		}
-	}
+	moves := s.movesAmong(changes)
 	if moves == nil {
 		return
 	}
-	outside, _, _ := readRefs(w.CommonDir)
-	before := map[string]string{"HEAD": readRef(w.GitDir + "/HEAD")}
-	for name, ref := range outside {
-		before[name] = string(ref.Value)
-	}
+	before := s.outsideValues()
 	after := maps.Clone(before)
 	var tips []string
 	for _, m := range moves {
@@ -57,6 +48,7 @@ func (s *Stage) addHistory(r *Report, git Git, changes []change) {
 		r.Warnings = append(r.Warnings, Warning{"unknown", "history", "git cannot read the staged commits: " + err.Error()})
 		return
 	}
+	r.Warnings = append(r.Warnings, s.committedToRunLater(git, tips, before)...)
 	for _, m := range moves {
 		lost, err := s.commits(git, []string{m.from}, after)
 		if err != nil {
@@ -65,6 +57,57 @@ func (s *Stage) addHistory(r *Report, git Git, changes []change) {
 			r.Warnings = append(r.Warnings, lostHistory(m.name, lost))
 		}
 	}
+}
+
+// committedToRunLater finds the files that apply would leave out, and that a checkout would bring all the same.
+func (s *Stage) committedToRunLater(git Git, tips []string, before map[string]string) (found []Warning) {
+	out, err := s.walk(git, tips, before, "log", "--format=", "--name-only", "-z", "--root", "--diff-merges=combined", "--no-renames", "--diff-filter=d")
+	if err != nil {
+		return []Warning{{"unknown", "history", "git cannot list the files of the staged commits: " + err.Error()}}
+	}
+	sieve := watch.NewSieve(s.workspace, s.dirs)
+	for _, name := range slices.Compact(slices.Sorted(strings.SplitSeq(out, "\x00"))) {
+		if reader := sieve.Reader(s.workspace.Root + "/" + name); reader != "" {
+			found = append(found, Warning{"runs later", name, "is in a staged commit, and " + reader + " acts on it once that is checked out"})
+		}
+	}
+	return found
+}
+
+// movesAmong returns the moved refs, and HEAD.
+func (s *Stage) movesAmong(changes []change) (moves []move) {
+	for _, c := range changes {
+		if c.move != nil {
+			moves = append(moves, *c.move)
+		} else if c.path == s.workspace.GitDir+"/HEAD" {
+			moves = append(moves, move{name: "HEAD", from: readRef(c.path), to: readRef(s.upper(c.path))})
+		}
+	}
+	return moves
+}
+
+func (s *Stage) outsideValues() map[string]string {
+	outside, _, _ := readRefs(s.workspace.CommonDir)
+	values := map[string]string{"HEAD": readRef(s.workspace.GitDir + "/HEAD")}
+	for name, ref := range outside {
+		values[name] = string(ref.Value)
+	}
+	return values
+}
+
+func (s *Stage) droppedStashes(log string) int {
+	dropped := map[string]bool{}
+	for _, path := range []string{log, s.upper(log)} {
+		content, _ := readFile(path, maxPackedSize)
+		for line := range strings.Lines(string(content)) {
+			if ids := strings.SplitN(line, " ", 3); len(ids) == 3 && path == log {
+				dropped[ids[1]] = true
+			} else if len(ids) == 3 {
+				delete(dropped, ids[1])
+			}
+		}
+	}
+	return len(dropped)
 }
 
 func lostHistory(name string, lost []Commit) Warning {
@@ -86,10 +129,20 @@ func abbreviate(value string) string {
 	return strings.TrimPrefix(value, "ref: ")
 }
 
-// commits lists those that tips reach and none of the others' values do.
 func (s *Stage) commits(git Git, tips []string, others map[string]string) (commits []Commit, err error) {
-	if tips = slices.DeleteFunc(tips, func(tip string) bool { return !isObjectID(tip) }); len(tips) == 0 {
-		return nil, nil
+	out, err := s.walk(git, tips, others, "rev-list", "--pretty=oneline", "--max-count="+strconv.Itoa(maxCommitsShown))
+	for line := range strings.Lines(out) {
+		if id, subject, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "); isObjectID(id) {
+			commits = append(commits, Commit{ID: abbreviate(id), Subject: subject})
+		}
+	}
+	return commits, err
+}
+
+// walk runs a git command on the commits that tips reach and none of the others' values do.
+func (s *Stage) walk(git Git, tips []string, others map[string]string, command ...string) (string, error) {
+	if tips = slices.DeleteFunc(slices.Clone(tips), func(tip string) bool { return !isObjectID(tip) }); len(tips) == 0 {
+		return "", nil
 	}
 	for _, id := range others {
 		if isObjectID(id) {
@@ -101,14 +154,8 @@ func (s *Stage) commits(git Git, tips []string, others map[string]string) (commi
 		objects = ""
 	}
 	// A commit graph in the stage could say anything.
-	out, err := git(objects, strings.Join(tips, "\n")+"\n", "--no-replace-objects", "-c", "core.commitGraph=false", "-c", "core.multiPackIndex=false",
-		"rev-list", "--stdin", "--pretty=oneline", "--max-count="+strconv.Itoa(maxCommitsShown))
-	for line := range strings.Lines(out) {
-		if id, subject, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " "); isObjectID(id) {
-			commits = append(commits, Commit{ID: abbreviate(id), Subject: subject})
-		}
-	}
-	return commits, err
+	args := []string{"--no-replace-objects", "-c", "core.commitGraph=false", "-c", "core.multiPackIndex=false"}
+	return git(objects, strings.Join(tips, "\n")+"\n", slices.Concat(args, command, []string{"--stdin"})...)
 }
 
 // ignored gives, for each path that git ignores, the name under which it is
@@ -139,7 +186,7 @@ func (s *Stage) ignored(git Git, changes []change) map[string]string {
 	for name := range strings.SplitSeq(out, "\x00") {
 		matched[strings.TrimPrefix(name, "./")] = true
 	}
-	staged := s.openIndex(s.upper(s.indexPath()))
+	staged := s.Index()
 	defer staged.Close()
 	was, is := s.workspace.Index().Among(names), staged.Among(names)
 	ignored := map[string]string{}

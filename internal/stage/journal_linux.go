@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -43,6 +44,8 @@ type step struct {
 	Object  bool `json:"object,omitempty"`  // an undo leaves it: a later commit may need it
 	Partial bool `json:"partial,omitempty"` // more of the change stays in the stage
 	Forced  bool `json:"forced,omitempty"`
+	// Values are a ref's, before and after.
+	Values [2]text `json:"values,omitzero"`
 	// Entries are those of git's index, before and after.
 	Entries [2]string `json:"entries,omitzero"`
 }
@@ -100,8 +103,11 @@ func (p *Plan) prepare() (*journal, error) {
 
 func (s *Stage) keep(c change, name string) (st step, err error) {
 	st = step{Path: text(c.path), Old: c.old, New: c.new, Object: c.object, Forced: c.conflict != "", Partial: c.content != nil || c.old == c.new}
+	if c.move != nil {
+		st.Values = [2]text{text(c.move.from), text(c.move.to)}
+	}
 	if c.content != nil {
-		st.New.Digest, err = fmt.Sprintf("%x", sha256.Sum256(c.content)), os.WriteFile(name+".new", c.content, 0o600)
+		st.New.Digest, err = keepContent(name+".new", c.content)
 	} else if c.new.isFile() {
 		st.New.Digest, err = copyFile(name+".new", s.upper(c.path))
 	}
@@ -116,6 +122,50 @@ func (s *Stage) keep(c change, name string) (st step, err error) {
 	}
 	st.Old.Digest, err = copyFile(name+".old", c.path)
 	return st, err
+}
+
+func keepContent(to string, content []byte) (digest string, err error) {
+	return fmt.Sprintf("%x", sha256.Sum256(content)), os.WriteFile(to, content, 0o600)
+}
+
+// followPacking readies the undo of refs whose files `git gc` has moved into packed-refs since.
+func (s *Stage) followPacking(j *journal) (err error) {
+	path := s.workspace.CommonDir + "/packed-refs"
+	source := func(i int) string { return s.dir + "/last/" + strconv.Itoa(i) + ".old" }
+	content, _ := readFile(path, maxPackedSize)
+	packed, created := parsePacked(content), map[string]bool{}
+	for i := range j.Steps {
+		st := &j.Steps[i]
+		was, name := st.Values[0], strings.TrimPrefix(string(st.Path), s.workspace.CommonDir+"/")
+		if st.Values[1] == "" || packed[name].Value == "" || packed[name].Value == was {
+			continue
+		}
+		unmoved := packed[name].Value == st.Values[1] && !exists(string(st.Path))
+		if was == "" {
+			created[name] = unmoved
+			continue
+		}
+		st.Old = st.New // only a loose ref can override the packed one
+		if st.Old.Digest, err = keepContent(source(i), []byte(was+"\n")); err != nil {
+			return err
+		}
+		if unmoved {
+			st.New = node{}
+		}
+	}
+	kept := withoutRefs(content, created)
+	if len(kept) == len(content) || slices.ContainsFunc(j.Steps, func(st step) bool { return string(st.Path) == path }) {
+		return nil
+	}
+	now, err := lstat(path)
+	if err != nil {
+		return err
+	}
+	now.Modified, now.Digest = 0, digest(path)
+	st := step{Path: text(path), Old: now, New: now}
+	st.Old.Digest, err = keepContent(source(len(j.Steps)), kept)
+	j.Steps = append(j.Steps, st)
+	return err
 }
 
 func copyFile(to, from string) (digest string, err error) {

@@ -28,7 +28,7 @@ type Plan struct {
 // PlanApply chooses the changes at or beneath the absolute paths, or all of
 // them. A file that runs later is chosen only by its own path. With force, the
 // stage's version wins a conflict.
-func (s *Stage) PlanApply(paths []string, force bool) (*Plan, error) {
+func (s *Stage) PlanApply(git Git, paths []string, force bool) (*Plan, error) {
 	if j, _ := s.unfinished(); j != nil && j.State == applying && len(paths) == 0 {
 		return s.planOf(j, true, force), nil
 	}
@@ -67,8 +67,13 @@ func (s *Stage) PlanApply(paths []string, force bool) (*Plan, error) {
 	slices.Reverse(p.changes)
 	slices.Reverse(p.LeftOut)
 	p.addFolders(changes)
-	p.findConflicts(force)
-	return p, nil
+	if p.findConflicts(force); len(p.Conflicts) > 0 {
+		return p, nil
+	}
+	if err = s.verifyObjects(git, p.changes); err == nil && !force {
+		err = s.verifyHistory(git, p.changes)
+	}
+	return p, err
 }
 
 func (s *Stage) choose(changes []change, paths []string) (map[string]bool, error) {
@@ -186,7 +191,7 @@ func (p *Plan) findConflicts(force bool) {
 		p.Names = append(p.Names, p.stage.listedName(c))
 		switch {
 		case c.git && !c.object && exists(c.path+".lock"):
-			p.Conflicts = append(p.Conflicts, Warning{"conflict", p.stage.name(c.path), "is locked by a git command outside the stage"})
+			p.Conflicts = append(p.Conflicts, Warning{"conflict", p.stage.name(c.path), "is locked by a git command outside the stage; if none is running, remove " + p.stage.name(c.path) + ".lock"})
 		case c.conflict != "" && !force:
 			p.Conflicts = append(p.Conflicts, p.stage.conflictOf(c))
 		}
@@ -212,6 +217,11 @@ func (s *Stage) PlanUndo(force bool) (*Plan, error) {
 		return nil, errors.New("there is no apply to undo")
 	}
 	resumed := j.State == undoing
+	if j.State == applied {
+		if err := s.followPacking(j); err != nil {
+			return nil, err
+		}
+	}
 	j.State = undoing
 	return s.planOf(j, resumed, force), nil
 }

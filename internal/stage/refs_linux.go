@@ -11,6 +11,7 @@ import (
 )
 
 const (
+	stashLog      = "logs/refs/stash" // all but the newest stash are nowhere else
 	maxRefSize    = 4096
 	maxPackedSize = 256 << 20 // a million refs take about 70 MiB
 )
@@ -191,11 +192,7 @@ func (all sides) moves() (moves []move) {
 }
 
 // refChanges writes each moved ref as a loose one, and takes deleted ones out of the operator's packed-refs.
-func (s *Stage) refChanges() (changes []change, err error) {
-	all, err := s.readSides()
-	if err != nil {
-		return nil, err
-	}
+func (s *Stage) refChanges(all sides) (changes []change, err error) {
 	common, deleted := s.workspace.CommonDir, map[string]bool{}
 	owner, _ := lstat(s.workspace.Root)
 	add := func(name string, content []byte, m *move) error {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
+
+	"linde.example/linde/internal/display"
 )
 
 const (
@@ -38,7 +40,7 @@ func (s *Stage) Report(git Git, patches bool) (Report, error) {
 		switch {
 		case c.move != nil || renamed[c.path] && c.held == "":
 		case implied[c.path] && c.old.exists() != c.new.exists():
-		case c.git && c.held == "":
+		case c.git && c.held == "" && !s.isSetting(c):
 			r.GitFiles++
 		case ignored[c.path] != "" && c.held == "" && !s.leadsOut(c) && renames[c.path] == "":
 			r.summarize(ignored[c.path], c)
@@ -61,6 +63,11 @@ func (s *Stage) warnings(c change) (found []Warning) {
 	}
 	if s.leadsOut(c) {
 		found = append(found, Warning{"leads out", s.name(c.path), "is a link to " + string(c.new.Link)})
+	}
+	if c.path == s.workspace.CommonDir+"/"+stashLog {
+		if dropped := s.droppedStashes(c.path); dropped > 0 {
+			found = append(found, Warning{"lost history", "stash", display.Count(dropped, "change") + " that you had stashed would be dropped"})
+		}
 	}
 	if c.conflict != "" {
 		found = append(found, s.conflictOf(c))

@@ -41,6 +41,7 @@ type record struct {
 	Began   int64  `json:"began"`   // the last task's start, by the clock that stamps files
 	Running bool   `json:"running"` // its paths are not in the base yet
 	Refs    []ref  `json:"refs"`
+	Head    text   `json:"head"` // the one that the stage's checkout began from
 
 	// GitApplied says that the changes to git's own folder are in the workspace.
 	GitApplied bool `json:"git_applied"`
@@ -129,6 +130,7 @@ func (s *Stage) Begin() (layers []Layer, err error) {
 		layers, s.record.Folders = append(layers, layer), append(s.record.Folders, text(folder))
 	}
 	s.record.Began, s.record.Running = s.now(), true
+	s.followHead()
 	if err := s.followRefs(); err != nil {
 		return nil, err
 	}

@@ -143,6 +143,12 @@ func (s *Stage) create(t turn) error {
 	if err != nil || at == done {
 		return err
 	}
+	if dir := filepath.Dir(t.path); !exists(dir) { // removed since, as git does with an empty one
+		folder := turn{path: dir, to: node{Mode: unix.S_IFDIR | 0o755, UID: t.to.UID, GID: t.to.GID}}
+		if err := errors.Join(s.create(folder), folder.closeFolder()); err != nil {
+			return err
+		}
+	}
 	return t.inFolder(func(dir int, name string) (err error) {
 		made := spare
 		switch {

@@ -148,7 +148,11 @@ func (t *task) warnOfStagedMasks() {
 	if len(names) == 0 {
 		return
 	}
-	index := workspace.Repository{GitDir: w.GitDir, CommonDir: w.CommonDir}.OpenIndex()
+	open, run := workspace.Repository{GitDir: w.GitDir, CommonDir: w.CommonDir}.OpenIndex, "run `"
+	if t.stage != nil {
+		open, run = t.stage.Index, "run `linde run --stage -- "
+	}
+	index := open()
 	defer index.Close()
 	tracked := index.Among(names)
 	names = slices.DeleteFunc(names, func(name string) bool { return !tracked[name] })
@@ -156,7 +160,7 @@ func (t *task) warnOfStagedMasks() {
 		if !w.Tracked(name) {
 			display.Error(os.Stderr, action.WithHint(
 				fmt.Errorf("git now tracks %s as the empty file that the task saw, and a checkout would overwrite yours", name),
-				"run `git rm -f --cached "+display.Word(name)+"`, and add the file to .gitignore"))
+				run+"git rm -f --cached "+display.Word(name)+"`, and add the file to .gitignore"))
 		}
 	}
 }

@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	gitPatience   = time.Minute
+	gitPatience   = 30 * time.Minute // to verify the one pack of a large repository
 	maxGitOutput  = 256 << 20
 	stagedObjects = sandbox.Runtime + "/objects"
 )
@@ -102,21 +102,31 @@ func explainOverlay(err error) error {
 	return err
 }
 
-// ReviewStage describes the workspace's stage. The git that it needs runs confined, and can write nothing.
+// ReviewStage describes the workspace's stage.
 func ReviewStage(s *session.Session, patches bool) (stage.Report, error) {
 	opened, err := stage.Open(s.Dirs, s.Workspace)
 	if err != nil {
 		return stage.Report{}, err
 	}
 	defer opened.Close()
-	return opened.Report(func(objects, input string, args ...string) (string, error) {
+	return opened.Report(StageGit(s), patches)
+}
+
+// StageGit is the git that a stage needs. It runs confined, and can write nothing.
+func StageGit(s *session.Session) stage.Git {
+	return func(objects, input string, args ...string) (string, error) {
 		h := Helper{Dirs: s.Dirs, Argv: append([]string{"git"}, args...), Read: s.Workspace.Folders(), Dir: s.Workspace.Root, Time: gitPatience}
 		if objects != "" {
 			h.Mounts = []sandbox.Mount{{Kind: sandbox.Bind, Target: stagedObjects, Source: objects, NoLinks: true}}
 			h.Env = []string{"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + stagedObjects}
+			for i, arg := range h.Argv {
+				if operator.Within(objects, arg) {
+					h.Argv[i] = stagedObjects + arg[len(objects):]
+				}
+			}
 		}
 		return outputOf(h, input)
-	}, patches)
+	}
 }
 
 // outputOf runs a Helper on input. If it fails, the error is the last line of its stderr.

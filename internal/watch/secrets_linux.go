@@ -97,3 +97,9 @@ func (s *secrets) remember(path string) error {
 	_, err = fmt.Fprintf(memory, "\nv1 %q", path) // on a line of its own, even after a torn one
 	return errors.Join(err, memory.Close())
 }
+
+// Secrets returns the .env files that a task which started now would find masked.
+func Secrets(w *workspace.Workspace, dirs operator.Dirs) ([]string, error) {
+	names, _ := rootNames(w.Root, 0)
+	return recallSecrets(Config{Workspace: w, Dirs: dirs}).find(names)
+}

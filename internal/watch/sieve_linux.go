@@ -33,10 +33,21 @@ func NewSieve(w *workspace.Workspace, dirs operator.Dirs) *Sieve {
 		Since: math.MaxInt64, Root: fileName(w.Root), GitDir: fileName(w.GitDir), CommonDir: fileName(w.CommonDir),
 	}, OpenQuarantine(dirs.State, w), nil)
 	g.readGitSettings(dirs.Home)
+	// A reader follows the links on its way to these.
+	for _, dir := range g.HookDirs {
+		if resolved := fileName(operator.Follow(string(dir))); resolved != dir {
+			g.HookDirs = append(g.HookDirs, resolved)
+		}
+	}
+	for _, file := range g.Includes {
+		if resolved := fileName(operator.Follow(string(file))); resolved != file {
+			g.Includes = append(g.Includes, resolved)
+		}
+	}
 	s := &Sieve{guard: g, targets: g.scanFixed().targets, links: map[string]string{}}
 	for path := range s.targets {
 		if v := read(path); v.link() {
-			s.links[path] = operator.Resolve(absolute(filepath.Dir(path), string(v.Content)))
+			s.links[path] = operator.Follow(path)
 		}
 	}
 	return s
@@ -45,16 +56,14 @@ func NewSieve(w *workspace.Workspace, dirs operator.Dirs) *Sieve {
 // Judge names what would run the proposed file, or returns "". If part of the
 // change is harmless, as with git config, it also returns the file with only that part.
 func (s *Sieve) Judge(p Proposal) (reader string, harmless []byte) {
-	t, known := s.targets[p.Path]
 	if p.Mode == 0 {
+		t := s.targets[p.Path]
 		if t.Kind == todo || t.GitDir != "" && t.GitDir != s.guard.GitDir && t.GitDir != s.guard.CommonDir {
 			return "", nil // it goes with its rebase, worktree or submodule
 		}
 		return t.Reader, nil
 	}
-	if !known {
-		t = s.target(p)
-	}
+	t := s.target(p)
 	if t.Reader == "" || t.Kind == program || p.Mode&unix.S_IFMT != unix.S_IFREG {
 		return t.Reader, nil
 	}
@@ -73,12 +82,39 @@ func (s *Sieve) Judge(p Proposal) (reader string, harmless []byte) {
 	}
 }
 
-// target finds the part that a new file would play, under its own name or through a link.
+// Reader names what would run a working file at path, whatever it holds, or returns "".
+func (s *Sieve) Reader(path string) string {
+	return s.target(Proposal{Path: path, Mode: unix.S_IFREG}).Reader
+}
+
+// Foresee is for linde's own writes, which no watch sees: it reports whether a file of the
+// workspace runs later, whatever is written to it and whether or not it exists yet. The path
+// holds no link. All of a git folder counts, and so does a HEAD, which would make one.
+func Foresee(w *workspace.Workspace, dirs operator.Dirs, path string) (Change, bool) {
+	c := Change{Path: path, Name: relative(fileName(w.Root), path), What: "was changed", Reader: gitReader}
+	if containsFold(strings.Split(c.Name, "/"), ".git") || operator.Within(w.CommonDir, path) {
+		return c, true
+	}
+	c.Tracked = w.Tracked(c.Name)
+	if reader := NewSieve(w, dirs).Reader(path); reader != "" {
+		c.Reader = reader
+		return c, true
+	}
+	return c, filepath.Base(path) == "HEAD"
+}
+
+// target finds the part that a file would play, under its own name or through a link.
 func (s *Sieve) target(p Proposal) target {
+	if t, known := s.targets[p.Path]; known {
+		return t
+	}
 	if t := s.byName(p); t.Reader != "" {
 		return t
 	}
 	for link, destination := range s.links {
+		if p.Mode&unix.S_IFMT == unix.S_IFLNK && operator.Within(p.Path, destination) {
+			return target{Kind: program, Reader: s.targets[link].Reader} // it would decide where that link ends
+		}
 		if operator.Within(destination, p.Path) {
 			alias := Proposal{Path: link + p.Path[len(destination):], GitDir: string(s.targets[link].GitDir), Mode: p.Mode, Read: p.Read}
 			if t := s.byName(alias); t.Reader != "" {
