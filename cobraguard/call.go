@@ -58,6 +58,7 @@ func foresee(root *cobra.Command, args []string) invocation {
 		return in
 	}
 	cmd.InitDefaultHelpFlag()
+	cmd.InitDefaultVersionFlag()
 	flags := cmd.Flags()
 	flags.ParseErrorsAllowlist.UnknownFlags = cmd.FParseErrWhitelist.UnknownFlags
 	err := flags.ParseAll(rest, func(flag *pflag.Flag, value string) error {
@@ -94,7 +95,7 @@ func (in invocation) on(name string) bool {
 func (in invocation) previews() bool { return in.on(dryRunFlag) && honoursDryRun(in.cmd) }
 
 func (in invocation) effect() action.Effect {
-	if !in.cmd.Runnable() || in.on("help") || in.previews() {
+	if !in.cmd.Runnable() || in.on("help") || in.cmd.Version != "" && in.on("version") || in.previews() {
 		return action.Read
 	}
 	effect, _ := baseEffect(in.cmd)

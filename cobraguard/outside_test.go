@@ -22,7 +22,7 @@ import (
 )
 
 func main() {
-	root := &cobra.Command{Use: "shop", PersistentPreRunE: func(*cobra.Command, []string) error { return errors.New("log in first") }}
+	root := &cobra.Command{Use: "shop", Version: "1", Run: func(*cobra.Command, []string) {}, PersistentPreRunE: func(*cobra.Command, []string) error { return errors.New("log in first") }}
 	root.PersistentFlags().String("store", "", "")
 	root.MarkPersistentFlagRequired("store")
 	cobraguard.Attach(root)
@@ -71,6 +71,8 @@ func TestFromAnotherModule(t *testing.T) {
 		{"agent hook --host codex", "shop --store a settle -y", 2, `shop: denied: "shop settle"`},
 		{"agent hook --host codex", "renamed settle", 2, "denied"},
 		{"agent hook --host codex", "ls", 0, ""},
+		{"agent hook --host codex", "shop --version", 0, ""},
+		{"agent hook --host codex", "shop --version=false", 2, "needs approval"},
 		{"agent guard --host claude-code --store a", "", 0, "Bash(shop settle:*)"},
 	} {
 		cmd := exec.Command(program, strings.Fields(c.args)...)
