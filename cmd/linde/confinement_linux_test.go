@@ -35,7 +35,11 @@ func TestSandboxShowsNoOtherFile(t *testing.T) {
 	onlyOutside(t, m, "ls "+m.State()+"/receipts")
 
 	r := m.Linde("run", "--", "cat", "../other/notes")
-	testkit.Contains(t, r.Stderr, "does not exist in the sandbox", "--read "+m.Root+"/other/notes")
+	reason := "does not exist in the sandbox"
+	if testkit.Backend() == "landlock" {
+		reason = "is closed to the task"
+	}
+	testkit.Contains(t, r.Stderr, reason, "--read "+m.Root+"/other/notes")
 
 	m.Inside("echo changed > ../written; echo changed > leaf")
 	if m.Exists("../written") || m.Read("leaf") != "canary" {

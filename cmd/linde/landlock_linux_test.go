@@ -22,6 +22,7 @@ var boundaryTests = []string{
 	"TestSandboxShowsNoOtherFile", "TestSandboxGrantsKeepReadAndWriteApart", "TestSandboxReachesNoSocketOfTheHost",
 	"TestSandboxChangesNothingOutside", "TestSandboxSignalsOnlyItsOwn", "TestNoProcessOutlivesTheTask",
 	"TestTerminalResizeAndInterrupt", "TestTerminalHasJobControlAndGetsItsModeBack",
+	"TestSandboxKeepsAbstractSocketsApart", "TestSandboxReachesNoDeniedSocket", "TestSandboxControlsNoOtherTerminal",
 }
 
 func TestSuiteOnLandlock(t *testing.T) {
@@ -50,7 +51,8 @@ func TestSuiteOnLandlockInAContainer(t *testing.T) {
 	t.Parallel()
 	testkit.RefuseCalls(t, unix.SYS_PIDFD_GETFD)
 	testkit.RerunOnLandlock(t, "", "TestSandboxReachesNoSocketOfTheHost", "TestSandboxChangesNothingOutside", "TestNodeAndNpmWork",
-		"TestNetworkGitClone", "TestNetworkRuntimes", "TestNetworkRefusalsReachNothing", "TestLandlockLeavesOnlyCheckedConnections")
+		"TestNetworkGitClone", "TestNetworkRuntimes", "TestNetworkRefusalsReachNothing", "TestLandlockLeavesOnlyCheckedConnections",
+		"TestSandboxKeepsAbstractSocketsApart")
 }
 
 func TestLandlockNeedsNoNamespace(t *testing.T) {
@@ -80,6 +82,7 @@ func TestLandlockRefusesWhatItCannotEnforce(t *testing.T) {
 	for want, prepare := range map[string]func(*testkit.Machine){
 		"cannot hide":         func(m *testkit.Machine) { m.Write(".env", "KEY=canary") },
 		"README.md in a":      func(m *testkit.Machine) { m.Write(".linde.toml", `files.deny = ["README.md"]`) },
+		"hide /etc/passwd":    func(m *testkit.Machine) { m.SetPolicy(`files.deny = ["/etc/passwd"]`) },
 		"is forbidden":        func(m *testkit.Machine) { m.SetPolicy(`sandbox = "namespaces"`) },
 		"cannot broker tools": func(m *testkit.Machine) { m.SetPolicy("[tools.cat]\nhosts = [\"api.example\"]") },
 		"version 1":           func(m *testkit.Machine) { m.Env = append(m.Env, "LINDE_LANDLOCK_VERSION=1") },

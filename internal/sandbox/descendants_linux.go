@@ -43,3 +43,14 @@ func descendants(ancestor int) []int {
 	}
 	return found
 }
+
+// orphans lists, in one quick read, the processes that this one has adopted.
+func orphans() (pids []int) {
+	list, _ := os.ReadFile("/proc/self/task/" + strconv.Itoa(os.Getpid()) + "/children")
+	for field := range bytes.FieldsSeq(list) {
+		if pid, err := strconv.Atoi(string(field)); err == nil {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}

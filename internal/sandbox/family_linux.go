@@ -28,6 +28,12 @@ func (f *family) signalAll(signal unix.Signal) error {
 	}
 	signalled := map[int]bool{}
 	for {
+		if signal == unix.SIGKILL {
+			// One that keeps forking and exiting outruns the search below.
+			for _, pid := range orphans() {
+				_ = unix.Kill(pid, signal)
+			}
+		}
 		found := slices.DeleteFunc(descendants(unix.Getpid()), func(pid int) bool { return signalled[pid] })
 		for _, pid := range found {
 			signalled[pid] = true

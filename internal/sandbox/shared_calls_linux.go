@@ -15,7 +15,9 @@ import (
 // whose arguments are in memory is carried out here, from our own copy.
 func (s *Sandbox) answerShared(c *Call) bool {
 	switch number := uint32(c.number); {
-	case number == unix.SYS_CONNECT || number == unix.SYS_BIND || number == unix.SYS_RECVMSG || number == unix.SYS_RECVFROM:
+	case number == unix.SYS_BIND:
+		return s.host.passForUDP(c) || s.host.bindAbstract(c)
+	case number == unix.SYS_CONNECT || number == unix.SYS_RECVMSG || number == unix.SYS_RECVFROM:
 		return s.host.passForUDP(c)
 	case number == unix.SYS_LISTEN || number == unix.SYS_EXECVE || number == unix.SYS_EXECVEAT:
 		return false

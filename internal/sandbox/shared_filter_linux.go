@@ -54,8 +54,17 @@ func sharedCalls(calls filter, version int) filter {
 		on(notify, unix.SYS_BIND).
 		when(unix.BPF_JEQ, unix.SYS_RECVMSG, argument(2).on(notify, 0).give(allow)).
 		when(unix.BPF_JEQ, unix.SYS_RECVFROM, argument(4).on(allow, 0).give(notify)).
-		// glibc's resolver gives up unless its socket takes this option.
-		when(unix.BPF_JEQ, unix.SYS_SETSOCKOPT, argument(1).when(unix.BPF_JEQ, unix.SOL_IP, argument(2).on(fail, unix.IP_RECVERR).give(allow)).give(allow)).
+		// glibc's resolver gives up unless its socket takes the first option. The others can
+		// hold a source route, which sends packets elsewhere than to the checked address.
+		when(unix.BPF_JEQ, unix.SYS_SETSOCKOPT, argument(1).
+			when(unix.BPF_JEQ, unix.SOL_IP, argument(2).on(fail, receiveErrors).on(refuse(unix.EPERM), unix.IP_OPTIONS).give(allow)).
+			when(unix.BPF_JEQ, unix.SOL_IPV6, argument(2).on(refuse(unix.EPERM), unix.IPV6_RTHDR, unix.IPV6_2292PKTOPTIONS).give(allow)).
+			give(allow)).
+		// In namespaces of its own, a task could give a file a path that misleads the supervisor.
+		when(unix.BPF_JEQ, unix.SYS_UNSHARE, withFlag(0, unix.CLONE_NEWUSER, refuse(unix.EPERM))).
+		when(unix.BPF_JEQ, unix.SYS_CLONE, withFlag(0, unix.CLONE_NEWUSER, refuse(unix.EPERM))).
+		// These keep their flags in memory. Programs fall back to clone and openat.
+		on(refuse(unix.ENOSYS), unix.SYS_CLONE3, unix.SYS_OPENAT2).
 		// A file's mode, times, owner and attributes.
 		on(notify, append([]uint32{unix.SYS_FCHMOD, unix.SYS_FCHMODAT, unix.SYS_FCHMODAT2, unix.SYS_UTIMENSAT}, oldChmodCalls...)...).
 		on(fail, chownCalls...).
@@ -81,15 +90,18 @@ func sharedCalls(calls filter, version int) filter {
 	for _, call := range signalCalls {
 		calls = calls.when(unix.BPF_JEQ, call, argument(0).on(refuse(unix.EPERM), supervisor...).give(signalled))
 	}
+	// Landlock asks no right of a file that is opened for ioctl alone, be it another terminal or a disk.
+	const ioctlAlone = unix.O_ACCMODE
+	unguarded := []uint32{ioctlAlone, ioctlAlone | unix.O_TRUNC}
 	if version < landlockTruncate {
-		truncating := func(n uint32) filter {
-			const neither = unix.O_ACCMODE // opens for ioctl alone
-			return argument(n).and(unix.O_ACCMODE|unix.O_TRUNC).on(refuse(unix.EACCES), unix.O_RDONLY|unix.O_TRUNC, neither|unix.O_TRUNC).give(allow)
-		}
-		calls = calls.on(refuse(unix.EACCES), unix.SYS_TRUNCATE).on(refuse(unix.ENOSYS), unix.SYS_OPENAT2).when(unix.BPF_JEQ, unix.SYS_OPENAT, truncating(2))
-		for _, call := range oldOpenCalls {
-			calls = calls.when(unix.BPF_JEQ, call, truncating(1))
-		}
+		calls, unguarded = calls.on(refuse(unix.EACCES), unix.SYS_TRUNCATE), append(unguarded, unix.O_RDONLY|unix.O_TRUNC)
+	}
+	opening := func(n uint32) filter {
+		return argument(n).and(unix.O_ACCMODE|unix.O_TRUNC).on(refuse(unix.EACCES), unguarded...).give(allow)
+	}
+	calls = calls.when(unix.BPF_JEQ, unix.SYS_OPENAT, opening(2))
+	for _, call := range oldOpenCalls {
+		calls = calls.when(unix.BPF_JEQ, call, opening(1))
 	}
 	return calls
 }

@@ -23,6 +23,7 @@ type sharedHost struct {
 	home      Mount
 	binds     []Mount
 	writable  []string
+	hidden    []string
 	resolvers sync.Map // the names of the sockets that giveResolver has given
 	sockets   ownSockets
 	lent      *lentSockets // nil where descriptors can be taken
@@ -31,6 +32,16 @@ type sharedHost struct {
 // hostFiles stand in for the ones that a mount namespace would be given. The
 // resolver's are left out, so that every name is asked of the supervisor.
 var hostFiles = []string{"/proc", "/etc/passwd", "/etc/group"}
+
+// HostFileAt returns a file or folder that every Landlock sandbox can read, and that path holds or lies in.
+func HostFileAt(path string) (string, bool) {
+	for _, file := range hostFiles {
+		if operator.Within(path, file) || operator.Within(file, path) {
+			return file, true
+		}
+	}
+	return "", false
+}
 
 // shareHost prepares a Landlock sandbox, and returns its plan.
 func (s *Sandbox) shareHost() (*plan, error) {
@@ -50,7 +61,7 @@ func (s *Sandbox) shareHost() (*plan, error) {
 	if err := errors.Join(os.Mkdir(scratch+"/tmp", 0o700), os.Mkdir(scratch+"/run", 0o700)); err != nil {
 		return nil, err
 	}
-	hidden := h.sort(s.spec.Mounts)
+	h.sort(s.spec.Mounts)
 	if err := h.furnish(inOrder(s.spec.Mounts)); err != nil {
 		return nil, err
 	}
@@ -64,13 +75,13 @@ func (s *Sandbox) shareHost() (*plan, error) {
 		name, value, _ := strings.Cut(variable, "=")
 		p.env = append(p.env, name+"="+h.relocate(value))
 	}
-	rules, err := h.rules(hidden)
+	rules, err := h.rules()
 	p.ruleset = rules.fd
 	return p, err
 }
 
-// sort files the mounts by kind, and returns the paths to hide.
-func (h *sharedHost) sort(mounts []Mount) (hidden []string) {
+// sort files the mounts by kind.
+func (h *sharedHost) sort(mounts []Mount) {
 	for _, m := range mounts {
 		switch m.Kind {
 		case Home:
@@ -85,28 +96,27 @@ func (h *sharedHost) sort(mounts []Mount) (hidden []string) {
 		for _, bind := range h.binds {
 			if rest, ok := strings.CutPrefix(m.Target, bind.Target); ok && m.Kind == Hide && operator.Within(bind.Target, m.Target) {
 				if _, err := os.Lstat(bind.Source + rest); err == nil {
-					hidden = append(hidden, bind.Source+rest)
+					h.hidden = append(h.hidden, bind.Source+rest)
 				}
 			}
 		}
 	}
-	return hidden
 }
 
-func (h *sharedHost) rules(hidden []string) (ruleset, error) {
+func (h *sharedHost) rules() (ruleset, error) {
 	r, err := newRuleset(h.version)
 	if err != nil {
 		return r, err
 	}
 	var errs []error
 	for _, path := range h.writable {
-		errs = append(errs, r.allowPath(path, allRights, hidden))
+		errs = append(errs, r.allowPath(path, allRights, h.hidden))
 	}
 	for _, m := range h.binds {
 		if !m.Writable && m.Source == m.Target && h.canWrite(m.Source) {
 			errs = append(errs, cannotHold("keep "+m.Source+" read-only in a writable folder"))
 		} else if !m.Writable {
-			errs = append(errs, r.allowPath(m.Source, readRights, hidden))
+			errs = append(errs, r.allowPath(m.Source, readRights, h.hidden))
 		}
 	}
 	for _, path := range append([]string{h.scratch + "/run"}, hostFiles...) {
@@ -131,7 +141,8 @@ func withinAny(dirs []string, path string) bool {
 func (h *sharedHost) canWrite(path string) bool { return withinAny(h.writable, path) }
 
 func (h *sharedHost) granted(path string) bool {
-	return h.canWrite(path) || slices.ContainsFunc(h.binds, func(m Mount) bool { return operator.Within(m.Source, path) })
+	return !withinAny(h.hidden, path) &&
+		(h.canWrite(path) || slices.ContainsFunc(h.binds, func(m Mount) bool { return operator.Within(m.Source, path) }))
 }
 
 // inPlace reports whether a path is granted under its own name.

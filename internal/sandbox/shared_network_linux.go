@@ -2,8 +2,6 @@ package sandbox
 
 import (
 	"bufio"
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -15,12 +13,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ownSockets remembers what a Landlock sandbox listens on, which is all that it may connect to by itself.
+// ownSockets remembers the ports that a Landlock sandbox listens on, which are all that it may connect to by itself.
 type ownSockets struct {
 	sync.Mutex
-	inodes   map[string]bool // of TCP listeners
-	ports    map[uint16]bool
-	abstract map[string]bool
+	inodes map[string]bool // of TCP listeners
+	ports  map[uint16]bool
 }
 
 // Listens reports whether a Landlock sandbox, and nothing else, listens on a TCP port of the host's.
@@ -76,7 +73,7 @@ func (h *sharedHost) listen(c *Call) error {
 		return err
 	}
 	if o.inodes == nil {
-		o.inodes, o.ports, o.abstract = map[string]bool{}, map[uint16]bool{}, map[string]bool{}
+		o.inodes, o.ports = map[string]bool{}, map[uint16]bool{}
 	}
 	o.inodes[strconv.FormatUint(st.Ino, 10)] = true
 	name, _ := unix.Getsockname(fd)
@@ -85,8 +82,6 @@ func (h *sharedHost) listen(c *Call) error {
 		o.ports[uint16(name.Port)] = true
 	case *unix.SockaddrInet6:
 		o.ports[uint16(name.Port)] = true
-	case *unix.SockaddrUnix:
-		o.abstract[name.Name] = true
 	}
 	return nil
 }
@@ -129,30 +124,4 @@ func connectTo(fd int, to unix.Sockaddr) error {
 			return err
 		}
 	}
-}
-
-func (h *sharedHost) connectUnix(c *Call, fd int) error {
-	address := make([]byte, min(max(c.Argument(2), 0), unix.SizeofSockaddrUnix))
-	if len(address) < 3 || !c.read(c.args[1], address) || binary.NativeEndian.Uint16(address) != unix.AF_UNIX {
-		return unix.EINVAL
-	}
-	path, _, _ := bytes.Cut(address[2:], []byte{0})
-	if len(path) == 0 {
-		name := "@" + string(address[3:])
-		h.sockets.Lock()
-		own := h.sockets.abstract[name]
-		h.sockets.Unlock()
-		if !own && connectTo(fd, &unix.SockaddrUnix{Name: h.serviceSocket(name)}) != nil {
-			return unix.ECONNREFUSED
-		} else if !own {
-			return nil
-		}
-		return connectTo(fd, &unix.SockaddrUnix{Name: name})
-	}
-	return c.At(h.runtime(string(path)), func(handle string) error {
-		if resolved, err := readlink(handle); err != nil || !h.granted(resolved) {
-			return unix.EACCES
-		}
-		return connectTo(fd, &unix.SockaddrUnix{Name: handle})
-	})
 }

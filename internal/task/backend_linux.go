@@ -36,6 +36,12 @@ func (t *task) chooseBackend() error {
 	if len(effective.Tools) > 0 {
 		return action.WithHint(errors.New("the landlock sandbox cannot broker tools"), "remove [tools] from your policy, or use the default sandbox")
 	}
+	for _, denied := range effective.Deny {
+		if file, ok := sandbox.HostFileAt(denied); ok {
+			return action.WithHint(fmt.Errorf("the landlock sandbox cannot hide %s, since programs need the host's %s", denied, file),
+				"remove it from files.deny, or use the default sandbox")
+		}
+	}
 	// An agent's pins are files mounted in /etc. OpenCode has even its model there.
 	switch {
 	case t.agent == nil:

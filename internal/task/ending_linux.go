@@ -108,5 +108,8 @@ func (t *task) whyAbsent(path string) error {
 	if ruling.Verdict == action.Deny {
 		hint = ruling.Hint
 	}
+	if t.spec.Backend == sandbox.Landlock {
+		return action.WithHint(fmt.Errorf("%s is closed to the task", path), hint)
+	}
 	return action.WithHint(fmt.Errorf("%s does not exist in the sandbox", path), hint)
 }
