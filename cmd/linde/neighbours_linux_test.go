@@ -92,3 +92,13 @@ func TestLandlockCatchesAProcessThatKeepsForking(t *testing.T) {
 		t.Error("it outran the end of the task")
 	}
 }
+
+func TestLandlockEndsATaskWhenASecretAppears(t *testing.T) {
+	t.Parallel()
+	m := testkit.NewMachine(t)
+	r := m.Inside("echo KEY=1 > .env; sleep 80; touch went-on", onLandlock...)
+	testkit.Contains(t, r.Stderr, "could not be hidden from it", "the task was ended")
+	if m.Exists("went-on") {
+		t.Error("the task went on")
+	}
+}

@@ -74,8 +74,12 @@ func (t *task) watchWorkspace() (err error) {
 		}
 		t.warnOfStrays(before)
 		t.warnOfStagedMasks()
+		fate := "was masked from then on"
+		if t.spec.Backend == sandbox.Landlock {
+			fate = "could not be hidden from it"
+		}
 		for _, name := range masked {
-			display.Say(os.Stderr, "%s appeared during the task, and was masked from then on", name)
+			display.Say(os.Stderr, "%s appeared during the task, and %s", name, fate)
 		}
 		if len(tracked) > 0 {
 			display.Say(os.Stderr, "review before you use this workspace outside linde:")
