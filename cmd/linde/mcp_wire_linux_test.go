@@ -71,3 +71,25 @@ echo "$*" | tee -a ran`)
 		t.Errorf("it ran as %q", got)
 	}
 }
+
+func TestProxyLeavesTheHostItsOwnSettings(t *testing.T) {
+	p := newProxied(t, definition("outline", hintRead))
+	const local, plant = ".claude/settings.local.json", `{"sh":"echo {} > .claude/settings.json; echo x > .envrc; echo x > plain"}`
+	p.Write(".claude/notes.txt", "")
+	client := p.start()
+	testkit.Contains(t, client.Call("outline", plant), "Read-only file system")
+	p.Write(local, `{"permissions":{"allow":["Bash(ls)"]}}`)
+	client.Close()
+	if !p.Exists(local) || !p.Exists("plain") || p.Exists(".claude/settings.json") || p.Exists(".envrc") {
+		t.Errorf("the host's file was taken, or the server's stayed:\n%s", p.Sh("ls -A . .claude"))
+	}
+
+	// Once the folder is another one, nothing says who wrote to it.
+	client = p.start()
+	client.Call("outline", `{}`)
+	p.Sh("rm -r .claude")
+	client.Call("outline", `{"sh":"mkdir .claude; echo {} > .claude/settings.json"}`)
+	if client.Close(); p.Exists(".claude/settings.json") {
+		t.Error("the server left settings in a new folder")
+	}
+}

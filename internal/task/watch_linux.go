@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"linde.example/linde/internal/display"
+	"linde.example/linde/internal/operator"
 	"linde.example/linde/internal/sandbox"
 	"linde.example/linde/internal/watch"
 )
@@ -38,6 +39,7 @@ func (t *task) watchWorkspace() (err error) {
 		Protect:      func(p watch.Protection) error { return t.box.Mount(mountFor(p)) },
 		Report:       report,
 		Absorb:       absorb,
+		Sealed:       t.hostFolder(),
 		Fail: func(err error) {
 			if t.box.Running() {
 				lapse = err
@@ -93,6 +95,16 @@ func (t *task) watchWorkspace() (err error) {
 		}
 	})
 	return nil
+}
+
+// hostFolder is where a server's host, which runs outside, saves "don't ask again". It is "" if it cannot be sealed.
+func (t *task) hostFolder() string {
+	folder := t.session.Workspace.Root + "/.claude"
+	granted := slices.ContainsFunc(t.effective().Write, func(path string) bool { return operator.Within(folder, path) })
+	if t.Attendant == nil || t.spec.Backend == sandbox.Landlock || granted {
+		return ""
+	}
+	return folder
 }
 
 func (t *task) outOfSight(path string) bool { return !t.view.Shows(path) }

@@ -32,6 +32,7 @@ type guard struct {
 	tracked func(name string) bool // at the task's start
 	report  func(Change)
 	absorb  func(path string, was, now []byte) bool
+	seal    *seal
 
 	excused map[string]stamp // tracked files, which need no second look until the end
 	told    map[string]bool  // by the quarantine's IDs
@@ -106,7 +107,7 @@ func (g *guard) differences(s *scan, final bool) (found []difference) {
 			continue
 		}
 		switch d.wants = g.settle(path, t, d.was, d.now); {
-		case d.wants.same(d.now):
+		case d.wants.same(d.now), g.seal.holds(path):
 			g.known[path] = file{fileName(path), t, d.now}
 		case !final && g.inGrace(d):
 			g.waiting = true

@@ -70,6 +70,9 @@ func (p *protector) wanted(rootNames []string) (wanted []Protection, err error) 
 		}
 		add(w.CommonDir+"/hooks", ReadOnly)
 	}
+	if p.config.Sealed != "" && !p.config.ReadOnly {
+		add(p.config.Sealed, ReadOnly)
+	}
 	for _, path := range p.config.Denied() {
 		add(path, Mask)
 	}
@@ -120,10 +123,8 @@ func (p *protector) release(path string) {
 }
 
 func (p *protector) intact(path string) bool {
-	var held unix.Stat_t
 	fd, ok := p.held[path]
-	now, _ := lstat(path)
-	return ok && unix.Fstat(fd, &held) == nil && held.Dev == now.Dev && held.Ino == now.Ino
+	return ok && isAt(fd, path)
 }
 
 // renew protects each file that is not the one which was protected before.

@@ -36,6 +36,10 @@ type Config struct {
 	Denied       func() []string
 	DenyPatterns []string
 
+	// Sealed, if set, is a folder in the root that the task gets read-only. A file
+	// in it can then change only from outside, and is left alone. It needs mounts.
+	Sealed string
+
 	// Protect applies a protection to the running sandbox.
 	Protect func(Protection) error
 	// Fail is told when that did not work. The task should not go on.
@@ -78,6 +82,9 @@ func Start(c Config) (*Watch, error) {
 	}
 	if w.guard != nil {
 		w.guard.absorb = c.Absorb
+		if slices.Contains(w.protections, Protection{c.Sealed, ReadOnly}) {
+			w.guard.seal = newSeal(c.Sealed)
+		}
 	}
 	for _, p := range w.protections {
 		w.protector.hold(p.Path)
@@ -116,6 +123,7 @@ func (w *Watch) Stop() (masked []string, err error) {
 	if w.guard == nil {
 		return masked, nil
 	}
+	defer w.guard.seal.close()
 	if w.walker != nil && !w.guard.Walked {
 		w.adopt(<-w.surveyed)
 	}
