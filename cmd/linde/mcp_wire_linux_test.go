@@ -20,7 +20,7 @@ func TestServeRefusesAmbiguousMessagesAndGoesOn(t *testing.T) {
 	call := statelessCall(1, "file_create", `{"path":"made","content":""}`)
 	with := func(old, new string) string { return strings.Replace(call, old, new, 1) }
 	for _, line := range []string{
-		"[" + call + "]", call + call, "a banner", call[:len(call)-1],
+		"[" + call + "]", call + call, "a banner", `{"jsonrpc":"2.0","id":1,"error":5}`, call[:len(call)-1],
 		with(`"method"`, `"method":"ping","method"`), with(`"method"`, `"Method":"ping","method"`),
 		with(`"name"`, `"name":"file_read","name"`), with(`"name"`, `"NAME":"file_read","name"`),
 		with(`"path"`, `"path":"other","path"`), with(`"id":1,`, ""), with(`"2.0"`, `"1.0"`),

@@ -53,10 +53,13 @@ func (g *Gate) Read(p []byte) (int, error) {
 
 func (g *Gate) admit(line []byte) (message, error) {
 	m, err := decodeFromClient(line)
-	if err == nil && m.get("jsonrpc").text() != "2.0" {
+	switch {
+	case err != nil:
+	case m.get("jsonrpc").text() != "2.0":
 		err = errors.New(`its "jsonrpc" is not "2.0"`)
-	}
-	if err == nil && m.method == methodCall {
+	case m.method == "":
+		err = errors.New("it is an answer, and this server asks nothing")
+	case m.method == methodCall:
 		err = checkParams(m, m.params.get("name").text())
 	}
 	if err != nil {
