@@ -21,6 +21,8 @@ func subscription(t *testing.T, r *hostrig.Rig) {
 	for _, own := range []string{".claude/.credentials.json", ".codex/auth.json", ".local/share/opencode/auth.json", ".gemini/oauth_creds.json"} {
 		r.Write(filepath.Join(r.Home, own), dummySecret)
 	}
+	// For a subscriber Codex would send zstd, which the mock cannot read.
+	r.Write(filepath.Join(r.Home, ".codex/config.toml"), "features.enable_request_compression = false\n")
 	defer func() {
 		if t.Failed() {
 			t.Log(r.Linde("log").Stdout)
