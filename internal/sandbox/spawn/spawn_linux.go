@@ -88,7 +88,7 @@ func start(name string) Process {
 	}
 	const none = ^uintptr(0)
 	pid, err := syscall.ForkExec("/proc/self/exe", []string{name}, &syscall.ProcAttr{
-		Env:   []string{"GOMAXPROCS=2"},
+		Env:   []string{"GOMAXPROCS=1"}, // it starts faster, and only ever waits
 		Files: []uintptr{none, none, 2, Requests: uintptr(requests[1]), Events: uintptr(events[1])},
 		Sys:   attributes,
 	})
