@@ -14,7 +14,10 @@ import (
 
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/host"
+	"linde.example/linde/internal/testkit"
 )
+
+func init() { testkit.SeedProperties() }
 
 // An awkward CLI uses the parts of cobra that change what a line means. All its commands come after Attach.
 type awkward struct {

@@ -11,6 +11,8 @@ import (
 	"linde.example/linde/internal/testkit"
 )
 
+func init() { testkit.SeedProperties() }
+
 var samples = []string{
 	"\xef\xbb\xbf[Core]\r\n\tBare\r\n\tEditor = vi  -n ; note\r\n",
 	"[a] x = 1\n[b]y=\"#\\\"\\n\" z\\\n  w  \n# [c]\nk=",

@@ -93,7 +93,7 @@ func additions(learned, shipped *catalog.Command) *catalog.Command {
 	for _, c := range learned.Commands {
 		if known := subcommand(shipped, c.Name); known != nil {
 			kept.Commands = append(kept.Commands, additions(c, known))
-		} else if c.Stated && c.Effect == action.Irreversible {
+		} else if c.Stated && c.Effect == action.Irreversible && len(shipped.Operands) == 0 { // or it would take an operand's place
 			added := &catalog.Command{Name: c.Name, About: c.About, Outcome: c.Outcome, Stated: true, Guessed: c.Guessed}
 			added.Aliases = slices.DeleteFunc(slices.Clone(c.Aliases), func(alias string) bool { return subcommand(shipped, alias) != nil })
 			kept.Commands = append(kept.Commands, added)

@@ -20,6 +20,8 @@ import (
 	"linde.example/linde/internal/testkit"
 )
 
+func init() { testkit.SeedProperties() }
+
 const usageSpec = `// a comment
 bin acme
 flag "-p --profile <name>" global=#true

@@ -13,7 +13,10 @@ import (
 	"pgregory.net/rapid"
 
 	"linde.example/linde/internal/action"
+	"linde.example/linde/internal/testkit"
 )
+
+func init() { testkit.SeedProperties() }
 
 func anyList(t *rapid.T, label string, choices ...string) []string {
 	return rapid.SliceOfN(rapid.SampledFrom(choices), 0, 2).Draw(t, label)

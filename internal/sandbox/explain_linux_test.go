@@ -7,7 +7,11 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"linde.example/linde/internal/testkit"
 )
+
+func init() { testkit.SeedProperties() }
 
 const (
 	cloneRefused = "cannot make a user namespace: operation not permitted"

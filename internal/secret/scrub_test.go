@@ -11,7 +11,11 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"linde.example/linde/internal/testkit"
 )
+
+func init() { testkit.SeedProperties() }
 
 func TestScrubsWhatEncodersMake(t *testing.T) {
 	const value = `pa/ss+w<rd "é"&=0123456789`

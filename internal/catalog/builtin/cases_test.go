@@ -15,7 +15,10 @@ import (
 	"linde.example/linde/internal/action"
 	"linde.example/linde/internal/catalog"
 	"linde.example/linde/internal/catalog/builtin"
+	"linde.example/linde/internal/testkit"
 )
+
+func init() { testkit.SeedProperties() }
 
 // machine returns a made-up file system under root, which is never touched.
 func machine(root string) *catalog.Place {

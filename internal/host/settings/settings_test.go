@@ -10,6 +10,8 @@ import (
 	"linde.example/linde/internal/testkit"
 )
 
+func init() { testkit.SeedProperties() }
+
 var (
 	jsonEdits = []Edit{
 		{Path: []string{"hooks", "Pre"}, List: true, Mark: "ours", Items: []Item{{Value: `{"hooks":[{"command":"ours // \"x\""}]}`}}},

@@ -11,7 +11,10 @@ import (
 	"pgregory.net/rapid"
 
 	"linde.example/linde/internal/catalog"
+	"linde.example/linde/internal/testkit"
 )
+
+func init() { testkit.SeedProperties() }
 
 const acme = `version 1
 tool acme

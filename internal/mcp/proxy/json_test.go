@@ -10,7 +10,11 @@ import (
 	"testing/iotest"
 
 	"pgregory.net/rapid"
+
+	"linde.example/linde/internal/testkit"
 )
+
+func init() { testkit.SeedProperties() }
 
 // FuzzParse holds the quick cutter to the standard library on all valid text.
 func FuzzParse(f *testing.F) {
